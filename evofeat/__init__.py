@@ -1,0 +1,1 @@
+"""Evolve readable features for tabular classification."""
