@@ -1,0 +1,177 @@
+"""The set-up call that every notebook makes, straight after its parameters cell.
+
+The cell tagged `parameters` holds only literals, one a line, `profile` and `output` among them::
+
+    profile: str = "quick"  # quick, committed or paper
+    output: str = None  # folder for figures and tables; by default output/PROFILE/NOTEBOOK
+    seeds: list = None  # left at None, a parameter takes the profile's value
+    workers: int = 2  # any other value, typed here or given to papermill, is kept
+
+The next cell calls::
+
+    run = setup("01_large_scale", globals())
+
+and the notebook goes on with `seeds`, `workers` and so on filled in. Profiles are the sections of
+`notebooks/profiles/01_large_scale.yaml`; a notebook whose settings never vary needs no such file.
+`run.figure(fig, name)` and `run.table(frame, name, caption)` save into `run.output` and label quick
+results, and `say(text)` shows prose that holds computed numbers. No notebook writes into `figures/`
+or `data/`: `make figures` copies the `committed` profile's figures and tables there.
+"""
+
+import ast
+import difflib
+import html
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import yaml
+from IPython.display import HTML, Markdown, display
+from matplotlib.figure import Figure
+
+from evofeat.experiments.style import PALETTE, save_figure, save_table, use_style
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+#: The repository that the package runs from, or None if it was installed from a wheel.
+CHECKOUT = _PACKAGE.parent if (_PACKAGE.parent / "notebooks" / "profiles").is_dir() else None
+PROFILES = CHECKOUT / "notebooks" / "profiles" if CHECKOUT else _PACKAGE / "profiles"
+
+QUICK_LABEL = "Quick profile: a small demonstration, not evidence about the papers."
+_BANNERS = {
+    "quick": f"**{QUICK_LABEL}**",
+    "committed": "**Committed profile:** the results and settings kept in the repository. "
+    "Run as it stands, this notebook uses the small `quick` profile instead.",
+    "paper": "**Paper profile:** the full protocol.",
+}
+_INJECTED = "# Parameters\n"  # the first line of the cell that papermill adds
+
+
+@dataclass(frozen=True)
+class Run:
+    """One execution of a notebook: its profile, and the folder that its files go to."""
+
+    profile: str
+    output: Path
+
+    @property
+    def quick(self) -> bool:
+        return self.profile == "quick"
+
+    def figure(self, fig: Figure, name: str) -> None:
+        """Save a figure as PNG and PDF. The notebook shows it as it would any open figure."""
+        if self.quick:
+            fig.text(1, 0, QUICK_LABEL, ha="right", va="top", size=8, color=PALETTE["grey"])
+        save_figure(fig, name, self.output)
+
+    def table(self, table: pd.DataFrame, name: str, caption: str = "") -> None:
+        """Show a table with its caption, and save it as CSV and LaTeX."""
+        if self.quick:
+            caption = f"{caption} {QUICK_LABEL}".strip()
+        save_table(table, name, self.output, caption)
+        cells = table.reset_index().to_html(
+            index=False, border=0, na_rep="–", float_format="{:.4g}".format
+        )
+        display(HTML(f"{cells}<p><small>{html.escape(caption)}</small></p>"))
+
+
+def say(text: str) -> None:
+    """Show Markdown, so that the numbers in a sentence can come from the results."""
+    display(Markdown(text))
+
+
+def setup(name: str, namespace: dict[str, Any]) -> Run:
+    """Check the parameters of notebook `name`, fill them in from its profile, and set the style.
+
+    `namespace` is the notebook's `globals()`. Raises ValueError on a parameter that papermill was
+    given but the notebook does not have, an unknown profile, or an output folder that is committed.
+    """
+    cells = namespace["In"]
+    declared = _declared(cells)
+    for cell in cells:
+        if cell.startswith(_INJECTED):
+            _refuse_unknown("parameter", _assignments(cell), declared)
+
+    profile = namespace["profile"]
+    sections = profiles(name)
+    _refuse_unknown("profile", [profile], sections)
+    _refuse_unknown(f"parameter in {name}.yaml", sections[profile], declared)
+    for parameter, kind in declared.items():
+        value = namespace[parameter]
+        if value is None:
+            value = sections[profile].get(parameter)
+        namespace[parameter] = _as_declared(value, kind)
+
+    run = Run(profile, _output_folder(namespace["output"], profile, name))
+    use_style()
+    say(_BANNERS.get(profile, f"**Profile `{profile}`.**"))
+    return run
+
+
+def profiles(name: str) -> dict[str, dict[str, Any]]:
+    """The settings of notebook `name` under each of its profiles."""
+    path = PROFILES / f"{name}.yaml"
+    if not path.exists():
+        return {profile: {} for profile in _BANNERS}
+    sections = yaml.safe_load(path.read_text(encoding="utf-8"))
+    return {profile: settings or {} for profile, settings in sections.items()}
+
+
+def _declared(cells: list[str]) -> dict[str, str]:
+    """The names and annotations in the parameters cell, as it was last executed."""
+    for cell in reversed(cells):
+        names = {} if cell.startswith(_INJECTED) else _assignments(cell)
+        if {"profile", "output"} <= names.keys():
+            return names
+    raise ValueError(
+        "Run the parameters cell first. It must set `profile` and `output`, "
+        f"and not start with {_INJECTED.strip()!r}, which marks papermill's own cell."
+    )
+
+
+def _assignments(cell: str) -> dict[str, str]:
+    try:
+        statements = ast.parse(cell).body
+    except SyntaxError:  # a cell that failed earlier in an interactive session
+        return {}
+    names = {}
+    for statement in statements:
+        match statement:
+            case ast.AnnAssign(target=ast.Name(id=name), annotation=annotation):
+                names[name] = ast.unparse(annotation)
+            case ast.Assign(targets=[ast.Name(id=name)]):
+                names[name] = ""
+    return names
+
+
+def _refuse_unknown(what: str, given: Iterable[str], known: Iterable[str]) -> None:
+    known = list(known)
+    for name in given:
+        if name not in known:
+            close = difflib.get_close_matches(str(name), known, n=1)
+            hint = f" Did you mean {close[0]!r}?" if close else ""
+            raise ValueError(f"Unknown {what}: {name!r}.{hint} Choose from: {', '.join(known)}.")
+
+
+def _as_declared(value: Any, kind: str) -> Any:
+    """Turn the text that `papermill -p` passes for a list or dict into one."""
+    if isinstance(value, str) and kind.startswith("dict"):
+        return yaml.safe_load(value)
+    if isinstance(value, str) and kind.startswith("list"):
+        return yaml.safe_load(value if value.startswith("[") else f"[{value}]")
+    if isinstance(value, int | float) and kind.startswith("list"):
+        return [value]
+    return value
+
+
+def _output_folder(output: str | None, profile: str, name: str) -> Path:
+    default = (CHECKOUT or Path.cwd()) / "output" / profile / name
+    folder = Path(str(output)).expanduser().resolve() if output else default
+    if CHECKOUT and any(folder.is_relative_to(CHECKOUT / kept) for kept in ("figures", "data")):
+        raise ValueError(
+            f"output={output!r} holds committed results, which a notebook never overwrites. "
+            "Choose another folder; `make figures` rebuilds the committed figures."
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder

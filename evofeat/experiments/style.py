@@ -1,0 +1,77 @@
+"""One colour-blind-safe look for every figure, and the files that figures and tables go to."""
+
+from pathlib import Path
+
+import matplotlib as mpl
+import pandas as pd
+from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
+PALETTE = {
+    "blue": "#0072B2",
+    "vermilion": "#D55E00",
+    "green": "#009E73",
+    "orange": "#E69F00",
+    "purple": "#CC79A7",
+    "sky": "#56B4E9",
+    "yellow": "#F0E442",
+    "black": "#000000",
+    "grey": "#7F7F7F",
+}
+
+
+def use_style() -> None:
+    """Make matplotlib (and so seaborn and pandas) draw in the project's style."""
+    mpl.rcParams.update(
+        {
+            "figure.figsize": (7.5, 4.0),
+            "figure.dpi": 90,  # inline copies stay small; save_figure writes sharper ones
+            "figure.constrained_layout.use": True,
+            "font.size": 10,
+            "axes.titlesize": 11,
+            "axes.titlelocation": "left",
+            "axes.prop_cycle": mpl.rcsetup.cycler(color=list(PALETTE.values())),
+            "axes.spines.top": False,
+            "axes.spines.right": False,
+            "axes.grid": True,
+            "axes.axisbelow": True,
+            "grid.color": "#E8E8E8",
+            "image.cmap": "cividis",
+            "legend.frameon": False,
+            "legend.fontsize": 9,
+            "pdf.fonttype": 42,
+        }
+    )
+
+
+def save_figure(fig: Figure, name: str, folder: str | Path) -> Path:
+    """Write `name.png` and `name.pdf` into `folder`, and return the PNG's path.
+
+    The files carry no date, so redrawing the same results changes no byte.
+    """
+    png = _file(folder, f"{name}.png")
+    fig.savefig(png, dpi=150, bbox_inches="tight", metadata={"Software": None})
+    fig.savefig(png.with_suffix(".pdf"), bbox_inches="tight", metadata={"CreationDate": None})
+    return png
+
+
+def save_table(table: pd.DataFrame, name: str, folder: str | Path, caption: str = "") -> Path:
+    """Write `name.csv` and `name.tex` (booktabs) into `folder`, and return the CSV's path."""
+    csv = _file(folder, f"{name}.csv")
+    table.to_csv(csv, float_format="%.6g", lineterminator="\n")
+    latex = table.reset_index().style.hide().format(escape="latex", precision=4, na_rep="--")
+    latex.format_index(escape="latex", axis="columns").to_latex(
+        csv.with_suffix(".tex"), hrules=True, caption=_escape_latex(caption) or None
+    )
+    return csv
+
+
+def _escape_latex(text: str) -> str:
+    """Escape with pandas' rules, which it offers for cells but not for captions."""
+    lines = pd.DataFrame([text]).style.hide().hide(axis="columns").format(escape="latex")
+    return lines.to_string().strip()
+
+
+def _file(folder: str | Path, name: str) -> Path:
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    return Path(folder, name)
