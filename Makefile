@@ -1,0 +1,42 @@
+# Needs Python 3.11 and make. Each target first sets up .venv if it is missing or out of date.
+
+PYTHON ?= $(shell command -v python3.11 || command -v python3)
+PROFILE ?= quick
+EXTRAS ?= dev
+# Which notebooks to run, such as NOTEBOOKS="01 03"; all of them if empty.
+NOTEBOOKS ?=
+
+BIN := .venv/bin
+INSTALLED := .venv/installed-$(EXTRAS)
+
+.PHONY: reproduce figures test lab bench setup
+
+reproduce: setup
+	$(BIN)/python -m evofeat.experiments.reproduce --profile $(PROFILE) $(NOTEBOOKS)
+
+figures: setup
+	$(BIN)/python -m evofeat.experiments.reproduce --publish $(NOTEBOOKS)
+
+test: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest
+
+lab: setup
+	$(BIN)/jupyter lab notebooks
+
+bench: setup
+	$(BIN)/python -m benchmarks $(ARGS)
+
+setup: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt --editable ".[$(EXTRAS)]"
+	touch $@
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "evofeat needs Python 3.11 or later. Name one: make PYTHON=/path/to/python3.11" >&2; exit 1; }
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
