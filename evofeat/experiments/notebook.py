@@ -19,9 +19,7 @@ or `data/`: `make figures` copies the `committed` profile's figures and tables t
 """
 
 import ast
-import difflib
 import html
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -31,6 +29,7 @@ import yaml
 from IPython.display import HTML, Markdown, display
 from matplotlib.figure import Figure
 
+from evofeat.experiments.names import check_names
 from evofeat.experiments.style import PALETTE, save_figure, save_table, use_style
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -91,12 +90,12 @@ def setup(name: str, namespace: dict[str, Any]) -> Run:
     declared = _declared(cells)
     for cell in cells:
         if cell.startswith(_INJECTED):
-            _refuse_unknown("parameter", _assignments(cell), declared)
+            check_names("parameter", _assignments(cell), declared)
 
     profile = namespace["profile"]
     sections = profiles(name)
-    _refuse_unknown("profile", [profile], sections)
-    _refuse_unknown(f"parameter in {name}.yaml", sections[profile], declared)
+    check_names("profile", [profile], sections)
+    check_names(f"parameter in {name}.yaml", sections[profile], declared)
     for parameter, kind in declared.items():
         value = namespace[parameter]
         if value is None:
@@ -143,15 +142,6 @@ def _assignments(cell: str) -> dict[str, str]:
             case ast.Assign(targets=[ast.Name(id=name)]):
                 names[name] = ""
     return names
-
-
-def _refuse_unknown(what: str, given: Iterable[str], known: Iterable[str]) -> None:
-    known = list(known)
-    for name in given:
-        if name not in known:
-            close = difflib.get_close_matches(str(name), known, n=1)
-            hint = f" Did you mean {close[0]!r}?" if close else ""
-            raise ValueError(f"Unknown {what}: {name!r}.{hint} Choose from: {', '.join(known)}.")
 
 
 def _as_declared(value: Any, kind: str) -> Any:

@@ -52,9 +52,9 @@ def test_the_profile_fills_only_what_was_left_at_none():
 @pytest.mark.parametrize(
     ("injected", "message"),
     [
-        ({"seds": [1]}, "parameter: 'seds'. Did you mean 'seeds'"),
-        ({"profile": "papre"}, "profile: 'papre'. Did you mean 'paper'"),
-        ({"profile": "typo"}, "demo.yaml: 'seed'"),
+        ({"seds": [1]}, "parameter 'seds'. Did you mean 'seeds'"),
+        ({"profile": "papre"}, "profile 'papre'. Did you mean 'paper'"),
+        ({"profile": "typo"}, "demo.yaml 'seed'"),
     ],
 )
 def test_a_misspelt_name_is_refused(injected, message):
