@@ -1,0 +1,127 @@
+"""Run studies in batch: `python -m evofeat.experiments --help`."""
+
+import argparse
+import json
+import sys
+
+import pandas as pd
+
+from evofeat.experiments.datasets import DatasetError
+from evofeat.experiments.methods import METHODS, missing
+from evofeat.experiments.peers import PEERS, peer_python
+from evofeat.experiments.runner import STORE, as_table, plan, run_study, study_jobs
+from evofeat.experiments.samplers import TUNERS
+from evofeat.experiments.store import Store, StoreError, read_table, write_table
+
+TABLE = "data/results/runs.csv"
+STUDY = ["datasets", "methods", "seeds", "budget", "overrides", "tuner", "store"]
+
+
+def run(options: argparse.Namespace) -> None:
+    """Fit what is missing, and merge the runs into the table."""
+    runs = run_study(
+        **{name: getattr(options, name) for name in [*STUDY, "workers", "scheduler", "retry"]},
+        reuse=options.table,
+    )
+    if options.table:
+        write_table(runs, options.table)
+    _summarise(runs)
+
+
+def estimate(options: argparse.Namespace) -> None:
+    """Say what is left to do, and roughly what it costs."""
+    table = plan(**{name: getattr(options, name) for name in STUDY}, reuse=options.table)
+    print(table.to_string(), f"In all: {table['cpu_minutes'].sum() / 60:.1f} CPU hours", sep="\n")
+
+
+def merge(options: argparse.Namespace) -> None:
+    """Copy a store's runs with today's standard settings into the table, even mid-study."""
+    store = Store(options.store)
+    if not store.folder.is_dir():
+        raise ValueError(f"There is no store at {store.folder}.")
+    runs = _standard(as_table([row for key in store.keys() if (row := store.row(key))]))  # noqa: SIM118
+    write_table(runs, options.table)
+    _summarise(runs)
+
+
+def verify(options: argparse.Namespace) -> None:
+    """Fit random runs of the table again from scratch, and compare their scores."""
+    table = read_table(options.table)
+    runs = _standard(table)
+    print(f"{len(table) - len(runs)} of {len(table)} runs have other than the standard settings.")
+    for name, command in missing(runs["method"].unique()).items():
+        print(f"Leaving out {name}, which is not set up. Run: {command}")
+        runs = runs[runs["method"] != name]
+    if runs.empty:
+        raise ValueError(f"{options.table} has no runs to fit again.")
+    runs = runs[runs["status"] == "ok"]
+    runs = runs.sample(min(options.count, len(runs)), random_state=options.seed)
+    same = 0
+    for old in runs.itertuples():
+        (job,) = study_jobs([old.dataset], [old.method], [old.seed]).values()
+        score = job.call()["balanced_accuracy"]
+        same += score == old.balanced_accuracy
+        print(f"{old.dataset} {old.method} {old.seed}: stored {old.balanced_accuracy}, now {score}")
+    print(f"{same} of {len(runs)} runs gave their stored score.")
+    if same < len(runs):
+        sys.exit(1)
+
+
+def peers(options: argparse.Namespace) -> None:
+    """Build the pinned environments of other people's packages."""
+    for name in options.names:
+        print(peer_python(name))
+
+
+def _standard(runs: pd.DataFrame) -> pd.DataFrame:
+    """The runs whose key is the one that their dataset, method and seed have today."""
+    methods = [name for name in runs["method"].unique() if name in METHODS]
+    jobs = study_jobs(runs["dataset"].unique(), methods, runs["seed"].unique())
+    return runs[runs["key"].isin({job.key for job in jobs.values()})]
+
+
+def _summarise(runs: pd.DataFrame) -> None:
+    if runs.empty:
+        print("No runs.")
+        return
+    summary = pd.crosstab(runs["method"], runs["status"]).rename_axis(columns=None)
+    means = runs.groupby("method")[["balanced_accuracy", "fit_seconds"]].mean()
+    print(summary.join(means.round(4).add_prefix("mean_")).to_string())
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(prog="python -m evofeat.experiments")
+    commands = parser.add_subparsers(required=True)
+    sub = {}
+    for function in (run, estimate, merge, verify, peers):
+        name, text = function.__name__, function.__doc__
+        sub[name] = commands.add_parser(name, help=text, description=text)
+        sub[name].set_defaults(function=function)
+    for name in ("run", "estimate"):
+        add = sub[name].add_argument
+        add("--datasets", nargs="+", required=True, help="names or groups, such as pmlb")
+        add("--methods", nargs="+", required=True, help=", ".join(METHODS))
+        add("--seeds", nargs="+", type=int, default=[0], help="default: 0")
+        add("--budget", type=int, help="trials; default: each method's standard budget")
+        add("--overrides", type=json.loads, help='JSON, such as {"evofeat*": {"generations": 5}}')
+        add("--tuner", choices=TUNERS, default="optuna")
+        add("--table", help="a compact table to resume from and, for run, to merge into")
+    sub["run"].add_argument("--workers", type=int, default=1, help="local processes")
+    sub["run"].add_argument("--scheduler", help="the address of a Dask scheduler")
+    sub["run"].add_argument("--retry", action="store_true", help="fit failed runs again")
+    for name in ("run", "estimate", "merge"):
+        sub[name].add_argument("--store", default=STORE, help="default: %(default)s")
+    for name in ("merge", "verify"):
+        sub[name].add_argument("--table", default=TABLE, help="default: %(default)s")
+    sub["verify"].add_argument("--count", type=int, default=10, help="default: %(default)s")
+    sub["verify"].add_argument("--seed", type=int, help="fixes which runs are drawn")
+    sub["peers"].add_argument("names", nargs="+", choices=PEERS)
+    options = parser.parse_args(arguments)
+    try:
+        options.function(options)
+    except (ValueError, ImportError, DatasetError, StoreError) as error:
+        sys.exit(f"error: {error}")
+
+
+if __name__ == "__main__":
+    main()

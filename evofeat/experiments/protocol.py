@@ -1,0 +1,149 @@
+"""One run: split a dataset, tune and fit a method on the training rows, score it on the rest."""
+
+import json
+import platform
+import traceback
+import warnings
+from dataclasses import asdict, dataclass, field
+from functools import cache, partial
+from importlib import import_module, metadata
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn import config_context
+from threadpoolctl import threadpool_limits
+
+from evofeat.experiments.constructors import Constructor
+from evofeat.experiments.datasets import load_dataset, manifest
+from evofeat.experiments.keys import describe
+from evofeat.experiments.methods import METHODS, Method
+from evofeat.experiments.splits import split_rows
+from evofeat.experiments.store import Row
+from evofeat.experiments.tuning import Race, Trial, balanced_accuracy, cpu_seconds, tune
+
+#: Part of every key. Raise it when a change to the splits or the scores alters results.
+PROTOCOL = 1
+#: How many of EvoFeat's formulas a run on DIGEN keeps.
+TOP_FORMULAS = 5
+
+_LIBRARIES = "evofeat numpy scipy scikit-learn numba optuna lightgbm xgboost xgboost-cpu catboost"
+
+
+@dataclass
+class Fitted:
+    """A method's final model, and how it was chosen."""
+
+    model: Any
+    parameters: dict[str, Any]
+    trials: list[Trial] = field(default_factory=list)
+    timed_out: bool = False
+
+
+def fit_method(method: Method, X: Any, y: np.ndarray, seed: int, tuner: str = "optuna") -> Fitted:
+    """Tune the method if it has a space, then fit it on all of `X`. Labels are 0 to C - 1."""
+    build = partial(method.build, seed, **method.settings)
+    if not method.space:
+        model = build().fit(X, y)
+        if isinstance(model, Constructor):
+            return Fitted(model, model.chosen_, timed_out=model.timed_out_)
+        return Fitted(model, {})
+    race = Race(build, X, y, seed, method.validation_rows)
+    tune(race, method.space, method.budget, tuner, seed, method.max_seconds)
+    parameters = race.winner() | dict(method.refit)
+    model = build(**parameters).fit(X, y)
+    return Fitted(model, parameters, race.trials, len(race.trials) < method.budget)
+
+
+def run_once(dataset: str, name: str, method: Method, seed: int, tuner: str = "optuna") -> Row:
+    """Return a run's row and details. A method that raises gives a row with status "failed".
+
+    Missing data or libraries are the machine's fault, not the method's: those errors propagate.
+    """
+    frame, labels = load_dataset(dataset)
+    train, test = split_rows(labels.to_numpy(), seed)
+    classes = pd.Index(np.unique(labels.iloc[train]))
+    y = classes.get_indexer(labels)
+    values = frame.astype(float) if method.family == "evofeat" else frame.to_numpy(dtype=float)
+    X_train, X_test = values.take(train, axis=0), values.take(test, axis=0)
+    _warm_up(method)
+
+    row = {"dataset": dataset, "method": name, "seed": seed}
+    row |= dict.fromkeys(["balanced_accuracy", "log_loss", "fit_seconds"])
+    row |= {"status": "failed", "trials": 0, "formulas": None, "error": None}
+    details: dict[str, Any] = {"versions": _versions(), "classes": classes.tolist()}
+    # On small tables, scikit-learn's checks of our own settings would be a third of the time.
+    unchecked = config_context(skip_parameter_validation=method.family == "classical")
+    with threadpool_limits(1), unchecked, warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # tuning tries settings that do not converge
+        start = cpu_seconds()
+        try:
+            try:
+                fitted = fit_method(method, X_train, y[train], seed, tuner)
+            finally:
+                row["fit_seconds"] = round(cpu_seconds() - start, 3)
+            predicted, probabilities = _predict(fitted.model, X_test)
+            if method.family == "evofeat" and manifest()["suite"].get(dataset) == "digen":
+                top = fitted.model.formulas_["formula"].head(TOP_FORMULAS)
+                row["formulas"] = json.dumps(top.tolist(), ensure_ascii=False)
+            row |= _scores(y[test], predicted, probabilities)
+        except ImportError:
+            raise
+        except Exception as error:
+            row["error"] = f"{type(error).__name__}: {str(error).strip()}".splitlines()[0][:200]
+            return row | {"details": details | {"traceback": traceback.format_exc()}}
+
+    row |= {"status": "timeout" if fitted.timed_out else "ok", "trials": len(fitted.trials)}
+    details |= {
+        "tuner": tuner if method.space else None,
+        "parameters": describe(fitted.parameters),
+        "trials": [describe(asdict(trial)) for trial in fitted.trials],
+        "test_rows": test,
+        "predicted": predicted,
+        "probabilities": probabilities if probabilities is None else probabilities.round(6),
+    }
+    return row | {"details": details}
+
+
+def _predict(model: Any, X: Any) -> tuple[np.ndarray, np.ndarray | None]:
+    probabilities = None
+    if hasattr(model, "predict_proba"):
+        probabilities = np.asarray(model.predict_proba(X), dtype=float)
+        if not np.isfinite(probabilities).all():
+            raise ValueError("The model's probabilities are not finite.")
+        if not hasattr(model, "predict"):
+            return probabilities.argmax(axis=1), probabilities
+    return np.ravel(model.predict(X)), probabilities
+
+
+def _scores(y: np.ndarray, predicted: np.ndarray, probabilities: np.ndarray | None) -> Row:
+    scores = {"balanced_accuracy": round(balanced_accuracy(y, predicted), 6)}
+    if probabilities is not None:
+        chance = probabilities[np.arange(len(y)), y].clip(1e-15)
+        scores["log_loss"] = round(float(np.mean(np.log(1 / chance))), 6)
+    return scores
+
+
+def _warm_up(method: Method) -> None:
+    """Import and compile before the clock starts, and before thread pools are limited."""
+    for module in method.needs + (("optuna",) if method.space else ()):
+        import_module(module)
+    if method.family == "evofeat":
+        _compile_evofeat()
+    if method.family == "deep":
+        import_module("torch._dynamo")  # the first optimiser imports it, which takes seconds
+
+
+@cache
+def _compile_evofeat() -> None:
+    X = np.random.RandomState(0).normal(size=(30, 3))
+    METHODS["evofeat-paper"].build(0, population_size=12, generations=1).fit(X, np.arange(30) % 3)
+
+
+@cache
+def _versions() -> dict[str, str]:
+    versions = {"python": platform.python_version(), "machine": platform.machine()}
+    for library in [*_LIBRARIES.split(), "torch"]:
+        for found in metadata.distributions(name=library):
+            versions.setdefault(library, found.version)
+    return versions
