@@ -1,0 +1,1 @@
+"""EvoFeat: an ensemble of simple learners, each on its own evolved features."""

@@ -1,0 +1,306 @@
+"""EvoFeat as a scikit-learn estimator."""
+
+import itertools
+import math
+import time
+from collections.abc import Sequence
+from numbers import Integral, Real
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import ClassifierMixin
+from sklearn.utils import check_scalar
+
+from evofeat.ensemble.archive import Archive
+from evofeat.ensemble.committee import Committee
+from evofeat.ensemble.fitness import Evaluator
+from evofeat.ensemble.learners import LEARNERS, LINEAR
+from evofeat.ensemble.population import Genomes
+from evofeat.ensemble.ranking import top_formulas
+from evofeat.ensemble.search import Generation, evolve
+from evofeat.ensemble.training import TrainingSet
+from evofeat.ensemble.variation import Settings
+from evofeat.estimators import FormulaEstimator, check_search_parameters, draw_seed, progress
+from evofeat.formulas.forest import check_operators
+from evofeat.formulas.parse import parse
+from evofeat.formulas.terminals import Terminals
+from evofeat.kernels.prefix import MAX_HEIGHT
+from evofeat.kernels.threads import Workers
+from evofeat.tables.schema import Schema, find_inputs
+from evofeat.tables.table import Table
+from evofeat.tables.target import MAX_CLASSES
+
+PAPER_OPERATORS = ("add", "sub", "mul", "aq", "max", "min", "sqrt", "sin", "cos", "neg")
+_PAPER = {
+    "population_size": 200,
+    "generations": 30,
+    "n_features": 30,
+    "learners": LEARNERS,
+    "operators": PAPER_OPERATORS,
+    "lexicase": True,
+    "self_competitive": True,
+    "crossover_rate": 0.8,
+    "mutation_rate": 0.05,
+    "max_height": 8,
+    "cv": 5,
+    "class_weight": "balanced",
+    "max_samples": None,
+}
+FORMULA_ROWS = 2000  # on which formulas are compared and simplified
+
+
+class Checkpoint(NamedTuple):
+    """What `warm_start` needs beside the committee. No row of the table is in it."""
+
+    seed: int
+    population: Genomes
+    seen: np.ndarray
+    seeds: int  # how many terminals are the user's formulas
+
+
+class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
+    """Evolves sets of formulas for simple learners, and predicts with an ensemble of the best.
+
+    Parameters
+    ----------
+    population_size : int
+        Individuals in each generation.
+    generations : int
+        Generations after the first, random one.
+    n_features : int
+        Formula trees in each individual.
+    learners : sequence of "tree" and "linear"
+        The base learners: a random decision tree and logistic regression.
+    operators : sequence of str
+        Any of add, sub, mul, aq, div, max, min, lt, gt, eq, neg, abs, square, sqrt, log, sin, cos.
+    seed_formulas : sequence of str or None
+        Formulas in the table's own names and units, such as ``"weight / height**2"``. They start
+        in every individual, and the search may build on them.
+    lexicase : bool
+        Choose parents by ε-lexicase on the rows' losses; otherwise uniformly.
+    self_competitive : bool
+        Copy material from important features to unimportant ones; otherwise between any.
+    crossover_rate, mutation_rate : float
+        Chances in each of a pair's `n_features` rounds of variation.
+    max_height : int
+        Of a formula tree, from 2 to 12.
+    cv : int, splitter or list of splits
+        The search's inner folds. An integer stratifies, and respects `groups` if given.
+    class_weight : None, "balanced" or dict
+        With None, probabilities reflect the class frequencies.
+    n_formulas : int
+        How many formulas, at most, `formulas_` and `transform` offer.
+    max_samples : "auto", int or None
+        Beyond this many rows, search on a stratified sample and refit on all rows. "auto" is
+        10,000, or fewer with over ten classes; None never samples.
+    max_time : float or None
+        Seconds after which `fit` settles for the last finished generation.
+    warm_start : bool
+        Continue the last search up to `generations` in all.
+    n_jobs : int or None
+        Threads. The results do not depend on it.
+    random_state : int, RandomState, Generator or None
+    verbose : int
+        1 shows a progress bar.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (classes,)
+    formulas_ : DataFrame
+        The top features: formula, importance and size.
+    history_ : DataFrame
+        One row for each generation. Its losses guided the search, so they do not estimate
+        performance on new rows.
+    """
+
+    _terminals: Terminals
+    _committee: Committee
+    _checkpoint: Checkpoint
+
+    def __init__(
+        self,
+        *,
+        population_size: int = 200,
+        generations: int = 30,
+        n_features: int = 30,
+        learners: Sequence[str] = LEARNERS,
+        operators: Sequence[str] = PAPER_OPERATORS,
+        seed_formulas: Sequence[str] | None = None,
+        lexicase: bool = True,
+        self_competitive: bool = True,
+        crossover_rate: float = 0.8,
+        mutation_rate: float = 0.05,
+        max_height: int = 8,
+        cv: Any = 5,
+        class_weight: str | dict[Any, float] | None = None,
+        n_formulas: int = 10,
+        max_samples: int | str | None = "auto",
+        max_time: float | None = None,
+        warm_start: bool = False,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        self.population_size = population_size
+        self.generations = generations
+        self.n_features = n_features
+        self.learners = learners
+        self.operators = operators
+        self.seed_formulas = seed_formulas
+        self.lexicase = lexicase
+        self.self_competitive = self_competitive
+        self.crossover_rate = crossover_rate
+        self.mutation_rate = mutation_rate
+        self.max_height = max_height
+        self.cv = cv
+        self.class_weight = class_weight
+        self.n_formulas = n_formulas
+        self.max_samples = max_samples
+        self.max_time = max_time
+        self.warm_start = warm_start
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    @classmethod
+    def paper(cls, **overrides: Any) -> Self:
+        """The configuration that the paper's authors published, with any parameter overridden."""
+        return cls(**_PAPER | overrides)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Search for features, then refit the archive's members on all rows.
+
+        X is a DataFrame with columns of any type, or an array. Only the ratios of `sample_weight`
+        matter. Rows with the same value in `groups` stay in one inner fold. After Ctrl-C the
+        model holds the last finished generation.
+        """
+        self._check_parameters()
+        deadline = time.monotonic() + (self.max_time or math.inf)
+        resuming = self.warm_start and self.__sklearn_is_fitted__()
+        seed = self._checkpoint.seed if resuming else draw_seed(self.random_state)
+        table = self._open(X) if resuming else Table(X)
+        data = TrainingSet(
+            table, y, sample_weight, groups, self.class_weight, self.cv, self.max_samples, seed
+        )
+        if resuming:
+            self._check_resumable(data.classes)
+            schema, terminals, seeds = self._schema, self._terminals, self._checkpoint.seeds
+        else:
+            inputs = find_inputs(data.table)
+            given = parse(self.seed_formulas or [], inputs)
+            schema, seeds = Schema(table.names, table.named), len(given)
+            terminals = Terminals.fit([*inputs, *given], data.table.read, data.table.rows)
+        steering = {name: getattr(self, name) for name in Settings._fields[:-2]}
+        settings = Settings(**steering, terminals=len(terminals), seeds=seeds)
+        history = self.history_.to_dict("records") if resuming else []
+
+        with Workers(self.n_jobs) as workers:
+            evaluate = Evaluator(data.folded(terminals), self.n_features, workers)
+            last = self._restore(evaluate) if resuming else None
+
+            def search_deadline() -> float:  # leaves time to refit, at one fit for each member
+                members = len(last.archive.members) if last else self.population_size / 4
+                one_fit = evaluate.seconds / (evaluate.problem.folds - 1)
+                return deadline - 2 * members * one_fit * data.table.rows / evaluate.problem.rows
+
+            def finish(generation: Generation, until: float) -> None:
+                members, picks, _ = generation.archive
+                sample = data.unfolded(evaluate.problem)
+                everything = sample
+                if data.sampled and time.monotonic() < until:
+                    everything = data.whole(terminals, members.genomes.trees.columns())
+                committee = Committee.refit(
+                    members.genomes, picks, everything, sample, workers, until
+                )
+                rows = data.glimpse(FORMULA_ROWS)
+                top = top_formulas(
+                    generation.archive, terminals, rows.read, rows.rows, self.n_formulas
+                )
+                seen = np.array(sorted(generation.seen), np.uint64)
+                self._checkpoint = Checkpoint(seed, generation.population.genomes, seen, seeds)
+                self.classes_, self._terminals, self._committee = data.classes, terminals, committee
+                self.history_ = pd.DataFrame(history[: generation.number + 1])
+                self._publish(schema, *top)
+
+            search = evolve(evaluate, settings, seed, last, search_deadline)
+            try:
+                with progress(self.verbose, len(history), self.generations + 1) as advance:
+                    for generation in itertools.islice(search, self.generations + 1 - len(history)):
+                        history.append(_describe(generation))
+                        last = generation
+                        advance(archive=len(last.archive.members), loss=last.archive.loss)
+                assert last is not None
+                finish(last, deadline)
+            except KeyboardInterrupt:
+                if last is not None:
+                    finish(last, -math.inf)
+                raise
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Probabilities of shape (rows, classes), in the order of `classes_`."""
+        table = self._open(X)
+        columns = self._terminals.standardise(table.read, table.rows, self._committee.columns)
+        with Workers(self.n_jobs) as workers:
+            return self._committee.predict_proba(columns, table.rows, workers)
+
+    def predict(self, X: Any) -> np.ndarray:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def _restore(self, evaluate: Evaluator) -> Generation:
+        """The last generation, evaluated again rather than kept with the model."""
+        last = self.history_.iloc[-1]
+        archive = Archive(
+            evaluate(self._committee.genomes), self._committee.picks, last.archive_loss
+        )
+        population, seen = evaluate(self._checkpoint.population), self._checkpoint.seen.tolist()
+        return Generation(int(last.generation), population, archive, frozenset(seen))
+
+    def _check_resumable(self, classes: np.ndarray) -> None:
+        if self.generations < len(self.history_) - 1:
+            raise ValueError(
+                f"With warm_start, generations={self.generations} is a total, and must be at least "
+                f"the {len(self.history_) - 1} already run"
+            )
+        if self.n_features != self._committee.genomes.n_features:
+            raise ValueError("n_features cannot change under warm_start")
+        if classes.tolist() != self.classes_.tolist():
+            raise ValueError(f"warm_start needs the same classes as before: {self.classes_}")
+
+    def _check_parameters(self) -> None:
+        check_search_parameters(self)
+        check_operators(self.operators)
+        check_scalar(self.max_height, "max_height", Integral, min_val=2, max_val=MAX_HEIGHT)
+        check_scalar(self.n_formulas, "n_formulas", Integral, min_val=1, max_val=1000)
+        for name in ("crossover_rate", "mutation_rate"):
+            if not 0 <= check_scalar(getattr(self, name), name, Real) <= 1:
+                raise ValueError(f"{name} must be between 0 and 1, not {getattr(self, name)}")
+        for name in ("lexicase", "self_competitive", "warm_start"):
+            check_scalar(getattr(self, name), name, (bool, np.bool_))
+        if not _is_list(self.learners) or not self.learners or set(self.learners) - set(LEARNERS):
+            raise ValueError(f"learners must list one or both of {LEARNERS}, not {self.learners!r}")
+        if self.seed_formulas is not None and not _is_list(self.seed_formulas):
+            raise ValueError(f"seed_formulas must be a list of strings, not {self.seed_formulas!r}")
+        if self.max_time is not None and not check_scalar(self.max_time, "max_time", Real) > 0:
+            raise ValueError(f"max_time must be a positive number of seconds, not {self.max_time}")
+        if self.max_samples not in (None, "auto"):
+            check_scalar(self.max_samples, "max_samples", Integral, min_val=MAX_CLASSES)
+        if isinstance(self.cv, str) or not (hasattr(self.cv, "split") or np.iterable(self.cv)):
+            check_scalar(self.cv, "cv", Integral, min_val=2)
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
+
+
+def _describe(generation: Generation) -> dict[str, float]:
+    members, picks, loss = generation.archive
+    return {
+        "generation": generation.number,
+        "archive_loss": loss,
+        "archive_size": len(members),
+        "linear_share": picks[members.genomes.learner == LINEAR].sum() / picks.sum(),
+        "mean_size": generation.population.genomes.trees.sizes.mean(),
+    }

@@ -1,0 +1,64 @@
+"""Individuals, held as arrays with one entry for each."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evofeat.formulas.forest import Forest
+
+
+@dataclass(frozen=True)
+class Genomes:
+    """All that defines individuals: evaluating the same genome gives the same numbers."""
+
+    trees: Forest  # n_features trees for each individual
+    learner: np.ndarray  # (individuals,) positions in LEARNERS
+    seed: np.ndarray  # (individuals,) uint64, for the random tree
+
+    def __len__(self) -> int:
+        return len(self.learner)
+
+    @property
+    def n_features(self) -> int:
+        return len(self.trees) // len(self)
+
+    def features(self, i: int) -> tuple[np.ndarray, np.ndarray]:
+        """The nodes and offsets of one individual's trees."""
+        k = self.n_features
+        return self.trees.nodes, self.trees.offsets[i * k : (i + 1) * k + 1]
+
+    def take(self, chosen: np.ndarray) -> "Genomes":
+        trees = self.trees.take(chosen, self.n_features)
+        return Genomes(trees, self.learner[chosen], self.seed[chosen])
+
+    def __add__(self, other: "Genomes") -> "Genomes":
+        return Genomes(
+            Forest.join(self.trees, other.trees),
+            np.concatenate([self.learner, other.learner]),
+            np.concatenate([self.seed, other.seed]),
+        )
+
+
+@dataclass(frozen=True)
+class Population:
+    """Cross-validated individuals."""
+
+    genomes: Genomes
+    proba: np.ndarray  # (individuals, classes, padded rows) out of fold
+    losses: np.ndarray  # (individuals, padded rows)
+    importance: np.ndarray  # (individuals, n_features), the paper's θ
+
+    def __len__(self) -> int:
+        return len(self.genomes)
+
+    def take(self, chosen: np.ndarray) -> "Population":
+        arrays = (array[chosen] for array in (self.proba, self.losses, self.importance))
+        return Population(self.genomes.take(chosen), *arrays)
+
+    def __add__(self, other: "Population") -> "Population":
+        return Population(
+            self.genomes + other.genomes,
+            np.concatenate([self.proba, other.proba]),
+            np.concatenate([self.losses, other.losses]),
+            np.concatenate([self.importance, other.importance]),
+        )

@@ -1,0 +1,74 @@
+"""What `fit` was given, checked, and cut into the problems that the search and the refit solve."""
+
+from typing import Any
+
+import numpy as np
+
+from evofeat.ensemble.problem import Problem, assign_folds, check_groups, class_weights, sample_rows
+from evofeat.formulas.terminals import Terminals
+from evofeat.tables.schema import check_size
+from evofeat.tables.table import Table
+from evofeat.tables.target import check_weights, encode_target
+
+MIN_WEIGHT = 1e-9  # of the mean; a lighter row vanishes in float32 sums, and is dropped
+
+
+def automatic_sample(classes: int) -> int:
+    """Rows for the search, whose time and memory grow with rows × classes."""
+    return min(10_000, max(2_000, 100_000 // classes))
+
+
+class TrainingSet:
+    def __init__(
+        self,
+        table: Table,
+        y: Any,
+        sample_weight: Any,
+        groups: Any,
+        class_weight: Any,
+        cv: Any,
+        max_samples: Any,
+        seed: int,
+    ) -> None:
+        check_size(table.rows, len(table.names))
+        self.classes, y = encode_target(y, table.rows)
+        weight = check_weights(sample_weight, table.rows)
+        weight = weight / weight.max()
+        groups = check_groups(groups, table.rows)
+        kept = np.flatnonzero(weight > MIN_WEIGHT * weight.mean())
+        self.table = table if len(kept) == table.rows else table.take(kept)
+        self.y, self.weight = y[kept], weight[kept] / weight[kept].mean()
+        if self.y.min() == self.y.max():
+            raise ValueError("sample_weight leaves only one class; at least two are needed")
+        self.class_weight = class_weights(class_weight, self.classes, self.y, self.weight)
+
+        rng = np.random.default_rng([seed, 0, 1])
+        limit = automatic_sample(len(self.classes)) if max_samples == "auto" else max_samples
+        rows, correction = sample_rows(self.y, limit or len(kept), rng)
+        fold = assign_folds(cv, y, groups, kept[rows], rng)
+        order = np.argsort(fold, kind="stable")
+        self._rows, self._fold = rows[order], fold[order]
+        self._sample_weight = (self.weight[rows] * correction)[order]
+        self.sampled = len(rows) < len(kept)
+
+    def folded(self, terminals: Terminals) -> Problem:
+        """The search's problem."""
+        sample = self.table.take(self._rows)
+        return self._on_sample(terminals.standardise(sample.read, sample.rows), self._fold)
+
+    def unfolded(self, folded: Problem) -> Problem:
+        """The same rows, none held out."""
+        return self._on_sample(folded.columns, None)
+
+    def _on_sample(self, columns: np.ndarray, fold: np.ndarray | None) -> Problem:
+        y = self.y[self._rows]
+        return Problem.build(columns, y, self._sample_weight, self.class_weight, fold)
+
+    def whole(self, terminals: Terminals, used: np.ndarray) -> Problem:
+        """All rows, none held out."""
+        columns = terminals.standardise(self.table.read, self.table.rows, used)
+        return Problem.build(columns, self.y, self.weight, self.class_weight)
+
+    def glimpse(self, rows: int) -> Table:
+        """At most that many of the search's rows, evenly spread."""
+        return self.table.take(self._rows[:: -(-len(self._rows) // rows)])

@@ -1,0 +1,92 @@
+"""The first population, and children by self-competitive crossover and guided mutation."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from evofeat.ensemble.learners import LEARNERS
+from evofeat.ensemble.population import Genomes, Population
+from evofeat.formulas.forest import Forest, make_primitives
+from evofeat.kernels.breeding import breed, hash_trees, ramped_trees
+from evofeat.kernels.chance import new_state
+from evofeat.kernels.prefix import COLUMN, CONSTANT, KIND
+
+CONSTANTS = (-1.0, 0.0, 1.0)
+COLDNESS = 20  # 1 / temperature, in the softmax over importances
+
+
+class Settings(NamedTuple):
+    """The estimator's parameters that steer the search, and the terminals' numbers."""
+
+    population_size: int
+    n_features: int
+    learners: tuple[str, ...]
+    operators: tuple[str, ...]
+    lexicase: bool
+    self_competitive: bool
+    crossover_rate: float
+    mutation_rate: float
+    max_height: int
+    terminals: int
+    seeds: int  # the last of the terminals, which are the user's formulas
+
+
+def _seeds(count: int, rng: np.random.Generator) -> np.ndarray:
+    return rng.integers(2**63, size=count, dtype=np.uint64)
+
+
+def first_population(settings: Settings, rng: np.random.Generator) -> Genomes:
+    """Random trees of height 1 or 2. The user's formulas take up to half of each individual."""
+    count, k = settings.population_size, settings.n_features
+    primitives = make_primitives(settings.operators, np.ones(settings.terminals + 1), CONSTANTS)
+    trees = Forest(*ramped_trees(new_state(rng), primitives, 1, 2, count * k))
+    if settings.seeds:
+        columns = np.arange(settings.terminals - settings.seeds, settings.terminals)
+        given = Forest.from_sizes(columns << 32 | COLUMN, np.ones(settings.seeds))
+        slots, taken = np.arange(count * k).reshape(count, k), min(settings.seeds, (k + 1) // 2)
+        orders = rng.permuted(np.tile(np.arange(settings.seeds), (count, 1)), axis=1)
+        slots[:, :taken] = count * k + orders[:, :taken]
+        trees = Forest.join(trees, given).take(slots.ravel())
+    learner = rng.choice([LEARNERS.index(name) for name in settings.learners], count)
+    return Genomes(trees, learner, _seeds(count, rng))
+
+
+def guided_weights(archive: Population, terminals: int) -> np.ndarray:
+    """1 + each terminal's occurrences in the archive, weighted by importance; constants last."""
+    trees = archive.genomes.trees
+    kind, theta = trees.nodes & KIND, np.repeat(archive.importance.ravel(), trees.sizes)
+    columns = kind == COLUMN
+    weights = np.bincount(trees.nodes[columns] >> 32, theta[columns], terminals)
+    return 1 + np.append(weights, theta[kind == CONSTANT].sum())
+
+
+def make_children(
+    population: Population,
+    parents: np.ndarray,
+    terminal_weights: np.ndarray,
+    settings: Settings,
+    rng: np.random.Generator,
+) -> Genomes:
+    """Two children for each pair. Each starts as a copy of one parent, and keeps its learner."""
+    trees = population.genomes.trees
+    preference = np.exp(COLDNESS * settings.self_competitive * population.importance)
+    nodes, offsets = breed(
+        trees.nodes,
+        trees.offsets,
+        parents,
+        np.cumsum(preference, axis=1),
+        np.cumsum(1 / preference, axis=1),
+        make_primitives(settings.operators, terminal_weights, CONSTANTS),
+        float(settings.crossover_rate),
+        float(settings.mutation_rate),
+        int(settings.max_height),
+        new_state(rng),
+    )
+    learner = population.genomes.learner[parents.ravel()]
+    return Genomes(Forest(nodes, offsets), learner, _seeds(parents.size, rng))
+
+
+def fingerprints(genomes: Genomes) -> list[int]:
+    """Equal for individuals with the same trees, in any order."""
+    hashes = hash_trees(genomes.trees.nodes, genomes.trees.offsets)
+    return hashes.reshape(len(genomes), -1).sum(axis=1).tolist()

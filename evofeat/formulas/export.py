@@ -1,0 +1,180 @@
+"""Writes formulas as a Python module, as SymPy expressions and as LaTeX."""
+
+import ast
+import inspect
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from evofeat.formulas.expression import (
+    Call,
+    Expression,
+    Leaf,
+    compute,
+    finite,
+    leaves,
+    number_text,
+    render,
+)
+from evofeat.kernels.operators import OPERATORS
+
+Formulas = Mapping[str, Expression]
+
+
+def _input_names(formulas: Formulas) -> dict[Leaf, str]:
+    """A distinct name for each input used: the column's own, where that says it all."""
+    used = dict.fromkeys(leaf for formula in formulas.values() for leaf in leaves(formula))
+    own = {leaf: leaf.column for leaf in used if leaf.spellings("x")[0] == "x"}
+    texts = {leaf: leaf.spellings()[0] for leaf in used}
+    taken = set(texts.values())
+    return texts | {leaf: name for leaf, name in own.items() if name not in taken}
+
+
+def _source(function: Callable[..., Any]) -> str:
+    """A function's definition, less its decorator and annotations."""
+    definition = ast.parse(inspect.getsource(function)).body[0]
+    assert isinstance(definition, ast.FunctionDef)
+    definition.decorator_list, definition.returns = [], None
+    for argument in definition.args.args:
+        argument.annotation = None
+    return ast.unparse(definition)
+
+
+def _operators(expression: Expression) -> Iterator[str]:
+    if isinstance(expression, Call):
+        yield expression.operator
+        for operand in expression.operands:
+            yield from _operators(operand)
+
+
+_MODULE = '''"""Features constructed by evofeat. Needs only NumPy and pandas."""
+
+import numpy as np
+import pandas as pd
+
+
+def transform(frame):
+    """The features for a table with the training columns, as a DataFrame."""
+    table = inputs(frame)
+    x = {{name: table[name].to_numpy() for name in table.columns}}
+    features = {{}}
+    with np.errstate(all="ignore"):
+{features}
+    features = {{name: finite(values, len(table)) for name, values in features.items()}}
+    return pd.DataFrame(features, index=table.index)
+
+
+def inputs(frame):
+    """The numbers that the formulas read, with gaps filled by the training medians."""
+    frame = {opening}
+    x = {{}}
+{inputs}
+    return pd.DataFrame(x, index=frame.index)
+
+
+{functions}
+'''
+
+
+def to_python(formulas: Formulas, columns: list[str], named: bool) -> str:
+    """The source of a module. Users' text enters it only through `ascii`, as literals."""
+    names = _input_names(formulas)
+
+    def code(part: Expression) -> str:
+        if isinstance(part, Call):
+            operands = [code(operand) for operand in part.operands]
+            if not any(leaves(part)):  # Python's own floats would raise on a / 0
+                operands[0] = f"np.float64({operands[0]})"
+            return f"{OPERATORS[part.operator].function.__name__}({', '.join(operands)})"
+        return repr(part) if isinstance(part, float) else f"x[{names[part]!a}]"
+
+    features, reading = [], []
+    for name, formula in formulas.items():
+        comment = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in render(formula))
+        features += [f"# {comment}", f"features[{name!a}] = {code(formula)}"]
+    for leaf, name in names.items():
+        parser, extractor = (function.__name__ for function in leaf.functions)
+        arguments = ", ".join([f"{parser}(frame[{leaf.column!a}])", *map(ascii, leaf.arguments)])
+        reading.append(f"x[{name!a}] = {extractor}({arguments})")
+    functions = [OPERATORS[name].function for f in formulas.values() for name in _operators(f)]
+    functions += [function for leaf in names for function in leaf.functions] + [finite]
+    by_position = (
+        f"pd.DataFrame(frame).set_axis([f'x{{j}}' for j in range({len(columns)})], axis=1)"
+    )
+    return _MODULE.format(
+        features="\n".join(" " * 8 + line for line in features or ["pass"]),
+        opening="frame.rename(columns=str)" if named else by_position,
+        inputs="\n".join(" " * 4 + line for line in reading),
+        functions="\n\n\n".join(map(_source, dict.fromkeys(functions))),
+    )
+
+
+def to_sympy(formulas: Formulas) -> dict[str, Any]:
+    """An expression for each feature, over real symbols named as in the module's `inputs`."""
+    try:
+        import sympy
+    except ImportError:
+        raise ImportError("The SymPy export needs SymPy: pip install sympy") from None
+
+    def where(condition: Any, a: Any, b: Any) -> Any:
+        return sympy.Piecewise((a, condition), (b, True))
+
+    counterparts = {
+        np.add: sympy.Add, np.multiply: sympy.Mul, np.subtract: lambda a, b: a - b,
+        np.divide: lambda a, b: a / b, np.negative: lambda a: -a, np.where: where,
+        np.sqrt: sympy.sqrt, np.absolute: sympy.Abs, np.sin: sympy.sin, np.cos: sympy.cos,
+        np.log: sympy.log, np.less: sympy.Lt, np.greater: sympy.Gt, np.equal: sympy.Eq,
+        np.maximum: lambda a, b: sympy.Max(a, b, evaluate=False),
+        np.minimum: lambda a, b: sympy.Min(a, b, evaluate=False),
+    }  # fmt: skip
+
+    class Symbolic(np.lib.mixins.NDArrayOperatorsMixin):
+        """Lets the operator table's NumPy code build SymPy expressions."""
+
+        def __init__(self, value: Any) -> None:
+            self.value = value
+
+        def __array_function__(self, function: Any, _: Any, operands: Any, __: Any) -> "Symbolic":
+            values = [o.value if isinstance(o, Symbolic) else number(o).value for o in operands]
+            return Symbolic(counterparts[function](*values))
+
+        def __array_ufunc__(self, function: Any, _: Any, *operands: Any) -> "Symbolic":  # type: ignore[override]
+            return self.__array_function__(function, (), operands, {})
+
+    def number(value: float) -> Symbolic:
+        whole = float(value).is_integer() and abs(value) < 1e15
+        return Symbolic(sympy.Integer(int(value)) if whole else sympy.Float(value))
+
+    symbols = {
+        leaf: Symbolic(sympy.Symbol(name, real=True))
+        for leaf, name in _input_names(formulas).items()
+    }
+    return {name: compute(f, symbols.__getitem__, number).value for name, f in formulas.items()}
+
+
+_LATEX_ESCAPES = {character: "\\" + character for character in "#$%&_{}"} | {
+    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
+    "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}",
+    "`": r"\textasciigrave{}", "\n": " ", "\r": " ",
+}  # fmt: skip
+
+
+def to_latex(formulas: Formulas) -> str:
+    """An `align*` environment (amsmath) with one line for each feature."""
+    names = _input_names(formulas)
+
+    def text(words: str) -> str:
+        return r"\text{" + words.translate(str.maketrans(_LATEX_ESCAPES)) + "}"
+
+    def number(value: float) -> str:
+        return re.sub(r"(.*)e\+?(-?)0*(\d+)", r"{(\1 \\times 10^{\2\3})}", number_text(value))
+
+    lines = [
+        text(name)
+        + " &= "
+        + render(formula, "latex", lambda leaf: text(names[leaf]), number, r"\left({}\right)")
+        for name, formula in formulas.items()
+    ]
+    return "\\begin{align*}\n" + " \\\\\n".join(lines) + "\n\\end{align*}\n"

@@ -1,0 +1,52 @@
+"""Checks and encodes class labels and row weights."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import column_or_1d
+
+MAX_CLASSES = 200
+
+
+def encode_target(y: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted classes, and each row's position among them."""
+    if y is None:
+        raise ValueError("This estimator requires y to be passed, but the target y is None")
+    y = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
+    y = column_or_1d(y, warn=True)
+    if len(y) != rows:
+        raise ValueError(f"X has {rows:,} rows but y has {len(y):,} labels")
+    if (gaps := np.flatnonzero(pd.isna(y))).size:
+        raise ValueError(
+            f"y has a missing label (NaN) in {gaps.size:,} rows, first at position {gaps[0]}: "
+            "drop those rows"
+        )
+    codes, classes = pd.factorize(y, sort=True)
+    if classes.dtype == object and pd.api.types.infer_dtype(classes) != "string":
+        classes = pd.Series(classes).infer_objects().to_numpy()
+    if classes.dtype.kind == "f" and np.isinf(classes).any():
+        raise ValueError("y holds an infinity, which is not a class label")
+    if classes.dtype.kind in "mM" or (classes.dtype.kind == "f" and (classes % 1).any()):
+        raise ValueError("Unknown label type: y is continuous, and a classifier needs classes")
+    if len(classes) < 2:
+        raise ValueError(f"y has only one class, {classes.tolist()[0]!r}; at least two are needed")
+    if len(classes) > MAX_CLASSES:
+        raise ValueError(
+            f"y has {len(classes):,} classes, and the limit is {MAX_CLASSES}. "
+            "Is it continuous, or an identifier?"
+        )
+    return classes, codes.astype(np.int64)
+
+
+def check_weights(sample_weight: Any, rows: int) -> np.ndarray:
+    if sample_weight is None:
+        return np.ones(rows)
+    weight = np.asarray(sample_weight, dtype=float)
+    if weight.shape != (rows,):
+        raise ValueError(f"sample_weight has shape {weight.shape}, but X has {rows:,} rows")
+    if not np.all(np.isfinite(weight) & (weight >= 0)):
+        raise ValueError("sample_weight must be finite and not negative")
+    if not weight.any():
+        raise ValueError("sample_weight is zero for all rows; some weight must be non-zero")
+    return weight
