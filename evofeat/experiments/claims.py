@@ -1,6 +1,6 @@
 """A published claim set beside our own measurement, and the rule that gives its verdict."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -34,7 +34,11 @@ def verdict(low: float, high: float, published: float | None = None) -> Verdict:
 
 def claims_markdown(claims: Iterable[Claim]) -> str:
     """The claims as a Markdown table, for `say` or a page of the docs."""
-    rows = [("claim", "published", "ours [95% interval]", "verdict", "basis"), ("---",) * 5]
-    rows += [(c.claim, c.published, c.ours, f"**{c.verdict}**", c.basis) for c in claims]
-    escaped = ([cell.replace("|", r"\|") for cell in row] for row in rows)
-    return "\n".join(f"| {' | '.join(row)} |" for row in escaped)
+    rows = [(c.claim, c.published, c.ours, f"**{c.verdict}**", c.basis) for c in claims]
+    return markdown_table(["claim", "published", "ours [95% interval]", "verdict", "basis"], rows)
+
+
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    escaped = ([cell.replace("|", r"\|") for cell in line] for line in lines)
+    return "\n".join(f"| {' | '.join(line)} |" for line in escaped)

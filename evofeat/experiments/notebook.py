@@ -58,6 +58,11 @@ class Run:
     def quick(self) -> bool:
         return self.profile == "quick"
 
+    @property
+    def store(self) -> Path:
+        """The folder of finished runs, which all notebooks and profiles share."""
+        return _outputs() / "store"
+
     def figure(self, fig: Figure, name: str) -> None:
         """Save a figure as PNG and PDF. The notebook shows it as it would any open figure."""
         if self.quick:
@@ -65,7 +70,11 @@ class Run:
         save_figure(fig, name, self.output)
 
     def table(self, table: pd.DataFrame, name: str, caption: str = "") -> None:
-        """Show a table with its caption, and save it as CSV and LaTeX."""
+        """Show a table with its caption, and save it as CSV and LaTeX.
+
+        Without a `caption`, the table's own `attrs["caption"]` is used.
+        """
+        caption = caption or table.attrs.get("caption", "")
         if self.quick:
             caption = f"{caption} {QUICK_LABEL}".strip()
         save_table(table, name, self.output, caption)
@@ -155,9 +164,12 @@ def _as_declared(value: Any, kind: str) -> Any:
     return value
 
 
+def _outputs() -> Path:
+    return (CHECKOUT or Path.cwd()) / "output"
+
+
 def _output_folder(output: str | None, profile: str, name: str) -> Path:
-    default = (CHECKOUT or Path.cwd()) / "output" / profile / name
-    folder = Path(str(output)).expanduser().resolve() if output else default
+    folder = Path(str(output)).expanduser().resolve() if output else _outputs() / profile / name
     if CHECKOUT and any(folder.is_relative_to(CHECKOUT / kept) for kept in ("figures", "data")):
         raise ValueError(
             f"output={output!r} holds committed results, which a notebook never overwrites. "

@@ -5,6 +5,7 @@ from pathlib import Path
 import matplotlib as mpl
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
 PALETTE = {
@@ -30,7 +31,7 @@ def use_style() -> None:
             "font.size": 10,
             "axes.titlesize": 11,
             "axes.titlelocation": "left",
-            "axes.prop_cycle": mpl.rcsetup.cycler(color=list(PALETTE.values())),
+            "axes.prop_cycle": cycler(color=list(PALETTE.values())),
             "axes.spines.top": False,
             "axes.spines.right": False,
             "axes.grid": True,

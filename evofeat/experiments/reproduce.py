@@ -1,0 +1,132 @@
+"""Execute the notebooks through papermill: `make reproduce` and `make figures`."""
+
+import argparse
+import json
+import shutil
+import sys
+import time
+from pathlib import Path
+
+import nbformat
+import papermill
+
+from evofeat.experiments.names import check_names
+from evofeat.experiments.notebook import CHECKOUT, profiles
+
+
+def find_notebooks(root: Path, wanted: list[str]) -> list[Path]:
+    """The checkout's notebooks, or those named by number ("01") or in full ("01_large_scale")."""
+    paths = sorted((root / "notebooks").glob("[0-9][0-9]_*.ipynb"))
+    check_names("notebook", wanted, [name for path in paths for name in (path.stem[:2], path.stem)])
+    return [path for path in paths if not wanted or {path.stem[:2], path.stem} & set(wanted)]
+
+
+def execute(path: Path, profile: str, root: Path) -> Path:
+    """Run a notebook, and return the executed copy. Its files are in a folder beside it."""
+    copy = root / "output" / profile / path.name
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    papermill.execute_notebook(
+        path,
+        copy,
+        parameters={"profile": profile},
+        cwd=root,
+        progress_bar=False,  # it counts cells; the studies' own bars come through stderr_file
+        stderr_file=sys.stderr,
+    )
+    return copy
+
+
+def tidy(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
+    """Drop what belongs to one execution: papermill's cell and timings, and progress output."""
+    notebook.metadata = {name: notebook.metadata[name] for name in ("kernelspec", "language_info")}
+    notebook.cells = [
+        cell
+        for cell in notebook.cells
+        if "injected-parameters" not in cell.metadata.get("tags", [])
+    ]
+    for cell in notebook.cells:
+        cell.metadata = {
+            name: value
+            for name, value in cell.metadata.items()
+            if value and name not in ("papermill", "execution")
+        }
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    for count, cell in enumerate(code, 1):
+        cell.execution_count = count
+        cell.outputs = [output for output in cell.outputs if not _is_progress(output)]
+        for output in cell.outputs:
+            if "execution_count" in output:
+                output.execution_count = count
+    return notebook
+
+
+def publish(path: Path, root: Path) -> None:
+    """Replace a notebook and its folder in `figures/` by a run of its committed profile."""
+    made = root / "output" / "committed" / path.stem
+    shutil.rmtree(made, ignore_errors=True)  # or a figure that is no longer drawn would live on
+    notebook = tidy(nbformat.read(execute(path, "committed", root), as_version=4))
+    for number, cell in enumerate(notebook.cells, 1):
+        outputs = json.dumps(cell.get("outputs", []), ensure_ascii=False)
+        for folder in {root, Path.home(), Path(sys.prefix)} - {Path("/")}:
+            if f"{folder}/" in outputs:
+                raise ValueError(f"Cell {number} of {path.name} shows a path under {folder}.")
+    nbformat.write(notebook, path)
+
+    latex = list(made.glob("*.tex"))
+    files = [*made.glob("*.png"), *made.glob("*.pdf"), *latex]
+    files += [csv for table in latex if (csv := table.with_suffix(".csv")).exists()]
+    figures = root / "figures" / path.stem
+    shutil.rmtree(figures, ignore_errors=True)
+    for file in files:
+        figures.mkdir(parents=True, exist_ok=True)
+        shutil.copy(file, figures)
+
+
+def _is_progress(output: nbformat.NotebookNode) -> bool:
+    widget = "application/vnd.jupyter.widget-view+json" in output.get("data", {})
+    return widget or output.get("name") == "stderr"
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser("python -m evofeat.experiments.reproduce", description=__doc__)
+    parser.add_argument("notebooks", nargs="*", help="numbers or names; all of them by default")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--profile", default="quick", help="quick (the default), committed or paper")
+    mode.add_argument(
+        "--publish",
+        action="store_true",
+        help="rebuild the committed notebooks, figures/ and docs/claims.md from committed results",
+    )
+    options = parser.parse_args(arguments)
+    if CHECKOUT is None:
+        parser.error("this runs the notebooks of a clone, and evofeat is not installed from one")
+    profile = "committed" if options.publish else options.profile
+    try:
+        paths = find_notebooks(CHECKOUT, options.notebooks)
+        for path in paths:
+            check_names(f"{path.stem} profile", [profile], profiles(path.stem))
+    except ValueError as error:
+        parser.error(str(error))
+
+    for path in paths:
+        print(f"{path.stem}, {profile} profile", flush=True)
+        start = time.perf_counter()
+        try:
+            if options.publish:
+                publish(path, CHECKOUT)
+            else:
+                execute(path, profile, CHECKOUT)
+        except papermill.PapermillExecutionError as error:
+            sys.exit(f"{error}\nThe notebook as far as it ran is output/{profile}/{path.name}.")
+        folder = "notebooks" if options.publish else f"output/{profile}"
+        print(f"  wrote {folder}/{path.name} in {time.perf_counter() - start:.0f} s", flush=True)
+
+    if options.publish:
+        from evofeat.experiments.claims_page import claims_page
+
+        (CHECKOUT / "docs" / "claims.md").write_text(claims_page(), encoding="utf-8")
+        print("wrote docs/claims.md")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,85 @@
+"""From a notebook's parameters to a `Study`: fitted now, or read from the committed results."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from evofeat.experiments import runner
+from evofeat.experiments.datasets import DATA, resolve_datasets
+from evofeat.experiments.statistics import Study
+
+COMMITTED = DATA / "results" / "runs.csv"
+#: The method that the paper sets every other against.
+EVOFEAT = "evofeat-paper"
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """What all the runs of a notebook share. The fields are those of `runner.run_study`.
+
+    With `fit=False` nothing is fitted, and only the committed table is read.
+    """
+
+    seeds: Sequence[int]
+    budget: runner.Budget = None
+    overrides: runner.Overrides = None
+    tuner: str = "optuna"
+    workers: int = 1
+    scheduler: str | None = None
+    store: str | Path = runner.STORE
+    fit: bool = True
+
+    def check(self, datasets: Iterable[str], methods: Iterable[str]) -> None:
+        """Refuse any unknown name or setting."""
+        self._keys(datasets, methods)
+
+    def _keys(self, datasets: Iterable[str], methods: Iterable[str]) -> set[str]:
+        jobs = runner.study_jobs(
+            datasets, methods, self.seeds, self.budget, self.overrides, self.tuner
+        )
+        if not jobs:
+            raise ValueError("A study needs at least one dataset, one method and one seed.")
+        if not self.fit and (self.budget or self.overrides or self.tuner != "optuna"):
+            raise ValueError(
+                "The committed results have their own budgets, settings and tuner. "
+                "To change them, set fit to true."
+            )
+        return {job.key for job in jobs.values()}
+
+    def study(self, datasets: Iterable[str], methods: Iterable[str]) -> Study:
+        """Every method on every dataset, EvoFeat first. Stored runs are not fitted again."""
+        datasets = resolve_datasets(datasets)
+        methods = sorted(dict.fromkeys(methods), key=lambda name: name != EVOFEAT)
+        keys = self._keys(datasets, methods)
+        if self.fit:
+            runs = runner.run_study(
+                datasets,
+                methods,
+                self.seeds,
+                budget=self.budget,
+                overrides=self.overrides,
+                tuner=self.tuner,
+                workers=self.workers,
+                scheduler=self.scheduler,
+                store=self.store,
+                reuse=COMMITTED,
+            )
+            return Study(runs, datasets, methods, self.seeds, note=self._changes())
+
+        runs = runner.read_table(COMMITTED).reindex(columns=list(runner.COLUMNS))
+        runs = runs[runs["dataset"].isin(datasets) & runs["method"].isin(methods)]
+        runs = runs[runs["seed"].isin(self.seeds)].astype(runner.COLUMNS)
+        other = runs.loc[~runs["key"].isin(keys), "method"]
+        note = (
+            f"{len(other)} of the runs ({', '.join(other.unique())}) were made with settings or "
+            "code other than the present standard ones."
+        )
+        return Study(runs, datasets, methods, self.seeds, note=note if len(other) else "")
+
+    def _changes(self) -> str:
+        changes = [
+            f"{pattern} with {', '.join(f'{name}={value}' for name, value in values.items())}"
+            for pattern, values in (self.overrides or {}).items()
+        ]
+        changes += [f"tuned by {self.tuner}"] if self.tuner != "optuna" else []
+        return f"Changed from the standard settings: {'; '.join(changes)}." if changes else ""
