@@ -8,6 +8,7 @@ from evofeat.experiments.findings import MARGIN, PAPER_DATASETS, gaps, paper_cla
 from evofeat.experiments.recovery import recovery
 from evofeat.experiments.statistics import NEARLY_ALL
 from evofeat.experiments.studies import EVOFEAT, Conditions
+from evofeat.experiments.style import as_text
 
 _PAGE = """\
 # Which of the papers' claims hold
@@ -99,5 +100,5 @@ def claims_page() -> str:
 def _shown(table: pd.DataFrame) -> str:
     if table.empty:
         return "No runs yet."
-    cells = table.reset_index().astype(object).fillna("–").astype(str)
+    cells = as_text(table)
     return f"{markdown_table(cells.columns, cells.to_numpy())}\n\n{table.attrs['caption']}"

@@ -29,7 +29,7 @@ FAMILIES = {
     "construction": PALETTE["orange"],
     "custom": PALETTE["grey"],
 }
-_VARIANTS = [PALETTE[name] for name in ("vermilion", "blue", "green", "grey", "purple", "orange")]
+VARIANTS = [PALETTE[name] for name in ("vermilion", "blue", "green", "grey", "purple", "orange")]
 _MARKERS = "os^Dv<>Ph"
 _PUBLISHED: dict[str, Any] = {
     "marker": "x",
@@ -67,7 +67,7 @@ def distributions(study: Study, table: int) -> Figure:
             left.plot(gain.mean, y, "o", color="white", markeredgecolor="black", zorder=3)
     left.plot(theirs["mean"].to_numpy(), range(len(methods)), **_PUBLISHED)
     left.set(xlabel="balanced test accuracy", title="Accuracy (datasets × seeds)")
-    _gains(right, study, methods, theirs["gain_percent"])
+    _gains(right, study, {method: _colour(method) for method in methods}, theirs["gain_percent"])
     left.set_yticks(range(len(methods)), names)
     ours = Line2D([], [], marker="o", color="white", markeredgecolor="black", label="our mean")
     fig.legend(handles=[ours, Line2D([], [], **_PUBLISHED)], loc="outside lower center", ncols=2)
@@ -87,11 +87,12 @@ def per_dataset(study: Study, shown: Study, table: int, most: int = 20) -> Figur
     heights = [0.5 + 0.3 * len(names), 0.3 * len(study.methods)]
     fig, (top, bottom) = plt.subplots(2, figsize=(9, 1.7 + sum(heights)), height_ratios=heights)
 
+    colours = dict(zip(study.methods, itertools.cycle(VARIANTS)))
     rows = pd.Series(range(len(names)), index=names)
     for index, method in enumerate(methods):
         y = rows + 0.7 * ((index + 0.5) / len(methods) - 0.5)
         scores = cells[method].groupby("dataset").agg(["min", "mean", "max"]).reindex(names)
-        colour = _VARIANTS[index % len(_VARIANTS)]
+        colour = colours[method]
         top.hlines(y, scores["min"], scores["max"], linewidth=1, alpha=0.6, color=colour)
         marker = _MARKERS[index % len(_MARKERS)]
         top.plot(scores["mean"], y, marker, markersize=4.5, label=label(method), color=colour)
@@ -105,7 +106,8 @@ def per_dataset(study: Study, shown: Study, table: int, most: int = 20) -> Figur
         _blank(top, "No runs yet.")
 
     others = list(study.methods[1:])
-    _gains(bottom, study, others, published_for(study, table)["gain_percent"].iloc[1:])
+    theirs = published_for(study, table)["gain_percent"].iloc[1:]
+    _gains(bottom, study, {other: colours[other] for other in others}, theirs)
     gains = [study.gain(study.reference, other) for other in others]
     ticks = [f"{label(m)} ({g.datasets} × {g.seeds})" for m, g in zip(others, gains, strict=True)]
     bottom.set_yticks(range(len(others)), ticks)
@@ -118,8 +120,8 @@ def per_dataset(study: Study, shown: Study, table: int, most: int = 20) -> Figur
 def intervals(pairs: Mapping[str, Pair], title: str) -> Figure:
     """The gain of each named pair of methods, with its interval."""
     fig, ax = plt.subplots(figsize=(8, 1.1 + 0.36 * len(pairs)))
-    for y, (study, method, other) in enumerate(pairs.values()):
-        _interval(ax, y, study, method, other)
+    for y, pair in enumerate(pairs.values()):
+        _interval(ax, y, pair, PALETTE["blue"])
     _gain_axis(ax, len(pairs), "gain (%), with 95% interval")
     ax.set_yticks(range(len(pairs)), list(pairs))
     ax.set_title(title)
@@ -226,19 +228,22 @@ def traits(datasets: list[str]) -> pd.DataFrame:
     return table.astype(int)
 
 
-def _gains(ax: Axes, study: Study, methods: list[str], theirs: pd.Series) -> None:
+def _gains(ax: Axes, study: Study, colours: dict[str, str], theirs: pd.Series) -> None:
+    """A row for each method in `colours`: the reference's gain over it, and the published one."""
+    methods = list(colours)
     for y, method in enumerate(methods):
         if method != study.reference:
-            _interval(ax, y, study, study.reference, method)
+            _interval(ax, y, (study, study.reference, method), colours[method])
     ax.plot(theirs.to_numpy(), range(len(methods)), **_PUBLISHED)
     _gain_axis(ax, len(methods), f"gain of {label(study.reference)} (%), 95% interval")
     ax.set_title("Gain on shared runs")
 
 
-def _interval(ax: Axes, y: int, study: Study, method: str, other: str) -> None:
+def _interval(ax: Axes, y: int, pair: Pair, colour: str) -> None:
+    study, method, other = pair
     gain = study.gain(method, other)
-    ax.hlines(y, gain.low, gain.high, color=_colour(other), linewidth=2)
-    ax.plot(gain.percent, y, "o", color=_colour(other))
+    ax.hlines(y, gain.low, gain.high, color=colour, linewidth=2)
+    ax.plot(gain.percent, y, "o", color=colour)
     if gain.datasets < NEARLY_ALL * study.size:
         text = f" only {gain.datasets} of {study.size}" if gain.datasets else " no runs"
         ax.text(1, y, text, transform=ax.get_yaxis_transform(), va="center", size=8, style="italic")

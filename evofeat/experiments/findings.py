@@ -17,6 +17,7 @@ PAPER_DATASETS = {1: ["pmlb"], 2: ["pmlb-small", "digen"], 3: ["pmlb-small", "di
 #: "No better than" allows a gain below this percentage, which the paper itself counts as a lead.
 MARGIN = 1.0
 
+_TRUSTED = 20  # on fewer datasets, percentile bootstrap intervals are too narrow
 _DEEP = ["mlp", "resnet", "dcn-v2", "ft-transformer"]
 _LEADS = {
     "lightgbm": "EvoFeat beats tuned LightGBM",
@@ -40,7 +41,10 @@ def compare(study: Study, method: str, other: str) -> str:
     if np.isnan(gain.low):
         reading = f"Fewer than {FEWEST} datasets cannot tell {a} from {b}"
     elif gain.low > 0 or gain.high < 0:
-        reading = f"{a} is {'ahead of' if gain.low > 0 else 'behind'} {b}"
+        side = "ahead of" if gain.low > 0 else "behind"
+        reading = f"{a} is {side} {b}"
+        if gain.datasets < _TRUSTED:
+            reading = f"{a} looks {side} {b}, on too few datasets to trust the interval"
     else:
         reading = f"These runs cannot tell {a} from {b}"
     unfinished = gain.datasets < NEARLY_ALL * study.size

@@ -30,7 +30,7 @@ from IPython.display import HTML, Markdown, display
 from matplotlib.figure import Figure
 
 from evofeat.experiments.names import check_names
-from evofeat.experiments.style import PALETTE, save_figure, save_table, use_style
+from evofeat.experiments.style import PALETTE, as_text, save_figure, save_table, use_style
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 #: The repository that the package runs from, or None if it was installed from a wheel.
@@ -66,7 +66,7 @@ class Run:
     def figure(self, fig: Figure, name: str) -> None:
         """Save a figure as PNG and PDF. The notebook shows it as it would any open figure."""
         if self.quick:
-            fig.text(1, 0, QUICK_LABEL, ha="right", va="top", size=8, color=PALETTE["grey"])
+            fig.text(1, 1, QUICK_LABEL, ha="right", va="bottom", size=8, color=PALETTE["grey"])
         save_figure(fig, name, self.output)
 
     def table(self, table: pd.DataFrame, name: str, caption: str = "") -> None:
@@ -78,9 +78,7 @@ class Run:
         if self.quick:
             caption = f"{caption} {QUICK_LABEL}".strip()
         save_table(table, name, self.output, caption)
-        cells = table.reset_index().to_html(
-            index=False, border=0, na_rep="–", float_format="{:.4g}".format
-        )
+        cells = as_text(table).to_html(index=False, border=0)
         display(HTML(f"{cells}<p><small>{html.escape(caption)}</small></p>"))
 
 
@@ -113,6 +111,7 @@ def setup(name: str, namespace: dict[str, Any]) -> Run:
 
     run = Run(profile, _output_folder(namespace["output"], profile, name))
     use_style()
+    pd.set_option("display.max_colwidth", None)  # a formula cut short is no use
     say(_BANNERS.get(profile, f"**Profile `{profile}`.**"))
     return run
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import nbformat
 import papermill
+from traitlets.config import Config
 
 from evofeat.experiments.names import check_names
 from evofeat.experiments.notebook import CHECKOUT, profiles
@@ -32,6 +33,7 @@ def execute(path: Path, profile: str, root: Path) -> Path:
         cwd=root,
         progress_bar=False,  # it counts cells; the studies' own bars come through stderr_file
         stderr_file=sys.stderr,
+        config=Config({"KernelManager": {"transport_encryption": "auto"}}),
     )
     return copy
 

@@ -60,11 +60,28 @@ def save_table(table: pd.DataFrame, name: str, folder: str | Path, caption: str 
     """Write `name.csv` and `name.tex` (booktabs) into `folder`, and return the CSV's path."""
     csv = _file(folder, f"{name}.csv")
     table.to_csv(csv, float_format="%.6g", lineterminator="\n")
-    latex = table.reset_index().style.hide().format(escape="latex", precision=4, na_rep="--")
+    latex = as_text(table).style.hide().format(escape="latex")
     latex.format_index(escape="latex", axis="columns").to_latex(
         csv.with_suffix(".tex"), hrules=True, caption=_escape_latex(caption) or None
     )
     return csv
+
+
+def as_text(table: pd.DataFrame) -> pd.DataFrame:
+    """A table's index and cells as text, each column of numbers with the decimals that it needs."""
+
+    def written(column: pd.Series) -> pd.Series:
+        if column.dtype.kind != "f":
+            return column.map(lambda cell: f"{cell:.4g}" if isinstance(cell, float) else str(cell))
+        known = column.dropna()
+        rounded = known.round(4)
+        if ((rounded == 0) & (known != 0)).any():  # such as small p-values
+            return column.map("{:.3g}".format)
+        decimals = next(n for n in range(5) if n == 4 or (rounded.round(n) == rounded).all())
+        return column.map(lambda cell: f"{cell:.{decimals}f}")
+
+    cells = table.reset_index()
+    return cells.apply(written).mask(cells.isna(), "–") if len(cells) else cells
 
 
 def _escape_latex(text: str) -> str:

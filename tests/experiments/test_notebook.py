@@ -26,7 +26,7 @@ def checkout(tmp_path, monkeypatch):
     monkeypatch.setattr(notebook, "CHECKOUT", root)
     monkeypatch.setattr(notebook, "PROFILES", root)
     monkeypatch.chdir(tmp_path)
-    with mpl.rc_context():
+    with mpl.rc_context(), pd.option_context("display.max_colwidth", 50):
         yield root
 
 

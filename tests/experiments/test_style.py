@@ -1,7 +1,7 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from evofeat.experiments.style import save_figure, save_table
+from evofeat.experiments.style import as_text, save_figure, save_table
 
 
 def test_the_same_figure_gives_the_same_files(tmp_path):
@@ -11,6 +11,14 @@ def test_the_same_figure_gives_the_same_files(tmp_path):
         save_figure(fig, "line_0.5", tmp_path / folder)
     for name in ("line_0.5.png", "line_0.5.pdf"):
         assert (tmp_path / "a" / name).read_bytes() == (tmp_path / "b" / name).read_bytes()
+
+
+def test_each_column_gets_the_decimals_that_it_needs():
+    table = pd.DataFrame({"mean": [0.86, 0.831899], "count": [51, None], "p": [0.5, 1.234e-9]})
+    assert as_text(table).to_numpy().tolist() == [
+        ["0", "0.8600", "51", "0.5"],
+        ["1", "0.8319", "–", "1.23e-09"],
+    ]
 
 
 def test_text_stays_text_in_latex(tmp_path):
