@@ -1,5 +1,9 @@
 """Evolve readable features for tabular classification."""
 
+from evofeat.coevolution.c45 import C45Classifier
+from evofeat.coevolution.estimator import CoevolutionTransformer
 from evofeat.ensemble.estimator import EvoFeatClassifier
+from evofeat.saving import load
+from evofeat.tables.files import read_table
 
-__all__ = ["EvoFeatClassifier"]
+__all__ = ["C45Classifier", "CoevolutionTransformer", "EvoFeatClassifier", "load", "read_table"]
