@@ -69,14 +69,15 @@ def plot_formula(tree: Any, ax: Axes | None = None, highlight: Collection[int] =
         raise ValueError(f"highlight has {outside}, but the tree has {len(labels)} nodes")
 
     boxes = np.array([_box(label) for label in labels])
-    room = np.array(_PAGE if ax is None else ax.bbox.size * 72 / ax.figure.dpi)
+    room = np.array(_PAGE) if ax is None else np.array(ax.bbox.size) * 72 / ax.figure.dpi
     layouts = [_layout(boxes, parents, across) for across in (0, 1)]
     upright, sideways = (min(1, *(room / extent)) for _, extent in layouts)
     across = int(upright < 0.8 * sideways)
     centres, extent = layouts[across]
     if ax is None:
         room = extent + 6
-        ax = plt.figure(figsize=(room[0] / 72, room[1] / 72)).add_axes((0, 0, 1, 1))
+        figure = plt.figure(figsize=(room[0] / 72, room[1] / 72), layout="none")
+        ax = figure.add_axes((0, 0, 1, 1))
     scale = min(1, *(room / extent))
 
     for child, parent in enumerate(parents[1:], 1):
