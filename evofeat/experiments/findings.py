@@ -10,7 +10,7 @@ from evofeat.experiments.datasets import resolve_datasets
 from evofeat.experiments.methods import missing
 from evofeat.experiments.statistics import FEWEST, NEARLY_ALL, Gain, Study, count_interval
 from evofeat.experiments.studies import EVOFEAT
-from evofeat.experiments.tables import Pair, budget, label, listed, published
+from evofeat.experiments.tables import Pair, budget, label, limits, listed, published
 
 #: The datasets behind each of the paper's tables.
 PAPER_DATASETS = {1: ["pmlb"], 2: ["pmlb-small", "digen"], 3: ["pmlb-small", "digen"]}
@@ -149,8 +149,9 @@ def _basis(study: Study, gain: Gain, method: str, other: str) -> str:
     failed = sum((study.attempts(name)["status"] == "failed").sum() for name in (method, other))
     return (
         f"{gain.datasets} of {study.size} datasets; seeds: {gain.seeds}; "
-        f"trials: {budget(study, method)} v {budget(study, other)}; failed runs: {failed}"
-    )
+        f"trials: {budget(study, method)} v {budget(study, other)}; failed runs: {failed}. "
+        f"{limits([method, other])}"
+    ).rstrip(". ")
 
 
 def _lead(study: Study, claim: str, method: str, other: str, theirs: float) -> Claim:

@@ -9,8 +9,10 @@ from pathlib import Path
 
 import nbformat
 import papermill
+from joblib import Parallel, delayed
 from traitlets.config import Config
 
+from evofeat.experiments.claims_page import claims_page
 from evofeat.experiments.names import check_names
 from evofeat.experiments.notebook import CHECKOUT, profiles
 
@@ -62,7 +64,7 @@ def tidy(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
     return notebook
 
 
-def publish(path: Path, root: Path) -> None:
+def publish(path: Path, root: Path) -> Path:
     """Replace a notebook and its folder in `figures/` by a run of its committed profile."""
     made = root / "output" / "committed" / path.stem
     shutil.rmtree(made, ignore_errors=True)  # or a figure that is no longer drawn would live on
@@ -82,11 +84,22 @@ def publish(path: Path, root: Path) -> None:
     for file in files:
         figures.mkdir(parents=True, exist_ok=True)
         shutil.copy(file, figures)
+    return path
 
 
 def _is_progress(output: nbformat.NotebookNode) -> bool:
     widget = "application/vnd.jupyter.widget-view+json" in output.get("data", {})
     return widget or output.get("name") == "stderr"
+
+
+def _announced(path: Path, profile: str, root: Path, publishing: bool) -> None:
+    print(f"running {path.stem}, {profile} profile", flush=True)
+    start = time.perf_counter()
+    try:
+        written = publish(path, root) if publishing else execute(path, profile, root)
+    except papermill.PapermillExecutionError as error:
+        sys.exit(f"{error}\nThe notebook as far as it ran is output/{profile}/{path.name}.")
+    print(f"wrote {written.relative_to(root)} in {time.perf_counter() - start:.0f} s", flush=True)
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -110,22 +123,11 @@ def main(arguments: list[str] | None = None) -> None:
     except ValueError as error:
         parser.error(str(error))
 
-    for path in paths:
-        print(f"{path.stem}, {profile} profile", flush=True)
-        start = time.perf_counter()
-        try:
-            if options.publish:
-                publish(path, CHECKOUT)
-            else:
-                execute(path, profile, CHECKOUT)
-        except papermill.PapermillExecutionError as error:
-            sys.exit(f"{error}\nThe notebook as far as it ran is output/{profile}/{path.name}.")
-        folder = "notebooks" if options.publish else f"output/{profile}"
-        print(f"  wrote {folder}/{path.name} in {time.perf_counter() - start:.0f} s", flush=True)
-
+    # A study spreads over the cores itself. Redrawing does not, so those notebooks share them.
+    Parallel(n_jobs=-1 if options.publish else 1)(
+        delayed(_announced)(path, profile, CHECKOUT, options.publish) for path in paths
+    )
     if options.publish:
-        from evofeat.experiments.claims_page import claims_page
-
         (CHECKOUT / "docs" / "claims.md").write_text(claims_page(), encoding="utf-8")
         print("wrote docs/claims.md")
 

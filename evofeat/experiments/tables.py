@@ -23,6 +23,12 @@ SOURCES = (
     "recode one table are averaged first. Sources and leaking columns are from the manifest, and "
     "model-labelled."
 )
+_CAPS = {
+    "max_rows": "{:,} rows to build features from",
+    "max_columns": "{:,} columns",
+    "max_seconds": "{:g} CPU seconds",
+    "max_cells": "{:,} table cells of training",
+}
 _GAIN = (
     "Gain is the relative difference in mean balanced accuracy, with a 95% bootstrap interval "
     "over datasets; each row uses only the datasets and seeds that both of its methods finished. "
@@ -58,6 +64,16 @@ def budget(study: Study, method: str) -> str:
     return span(runs.loc[runs["status"] != "failed", "trials"]) if len(runs) else "–"
 
 
+def limits(methods: Iterable[str]) -> str:
+    """The caps, other than trials, that the standard settings put on slow baselines."""
+    capped = []
+    for method in methods:
+        settings = METHODS[method].settings
+        caps = [cap.format(settings[name]) for name, cap in _CAPS.items() if settings.get(name)]
+        capped += [f"{label(method)} is capped at {', '.join(caps)}."] if caps else []
+    return " ".join(capped)
+
+
 def coverage(study: Study) -> pd.DataFrame:
     """What has been run, what failed, and what it cost."""
     rows = {}
@@ -80,6 +96,7 @@ def coverage(study: Study) -> pd.DataFrame:
         "The runs behind the results. A run that timed out keeps the score of the model that it "
         "had by then. A failed run has no score: it is left out of means, for both methods of a "
         "pair, and ranks last in rankings. The cost of ten seeds is scaled from the seeds run.",
+        limits(study.methods),
         study.note,
     )
 
@@ -106,6 +123,7 @@ def accuracy(study: Study, number: int) -> pd.DataFrame:
         "method",
         f"The paper's Table {number}: mean balanced test accuracy. {_GAIN} The published numbers "
         f"are for {119 if number == 1 else 129} datasets and ten seeds.",
+        limits(study.methods),
         study.note,
     )
 
@@ -129,8 +147,9 @@ def comparisons(pairs: Mapping[str, Pair], caption: str = "") -> pd.DataFrame:
             **_mishaps(pd.concat([study.attempts(a), study.attempts(b)])),
         }
     notes = dict.fromkeys(study.note for study, _, _ in pairs.values())
+    used = dict.fromkeys(method for _, *methods in pairs.values() for method in methods)
     tests = "p is from Wilcoxon's signed-rank test, corrected over the rows."
-    return captioned(rows, "comparison", caption, _GAIN, tests, *notes)
+    return captioned(rows, "comparison", caption, _GAIN, tests, limits(used), *notes)
 
 
 def paired_tests(study: Study) -> pd.DataFrame:
@@ -160,6 +179,7 @@ def first_places(study: Study, beside_paper: bool = True) -> pd.DataFrame:
         f"share ({ranking.seeds} a dataset)."
         + (" The paper does not say how it counts ties." if beside_paper else ""),
         unranked(study),
+        limits(ranking.scores),
         study.note,
     )
 

@@ -17,6 +17,13 @@ def test_table_1_states_what_each_row_rests_on():
     assert basis.loc["MLP"].tolist() == [0.778617, 118, "1", "20", 1]
 
 
+def test_a_baselines_caps_are_stated_wherever_it_is_judged():
+    study = made_up_study({"evofeat-paper": 0.03, "autofeat": 0})
+    claim = next(c for c in findings.paper_claims(study, 1) if "AutoFeat" in c.claim)
+    for text in (claim.basis, tables.accuracy(study, 1).attrs["caption"]):
+        assert "AutoFeat is capped at" in text
+
+
 def test_published_gains_are_shown_only_against_evofeat():
     table = tables.accuracy(made_up_study({"lightgbm": 0, "mlp": 0}), 1)
     assert table["published gain %"].isna().all()

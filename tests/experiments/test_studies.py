@@ -1,9 +1,10 @@
 import pytest
 
-from evofeat.experiments import studies
+from evofeat.experiments import glass, studies
+from evofeat.experiments.claims_page import claims_page
 from evofeat.experiments.runner import write_table
 from evofeat.experiments.studies import Conditions
-from tests.experiments.made_up_runs import made_up_runs
+from tests.experiments.made_up_runs import made_up_runs, made_up_study
 
 
 @pytest.fixture(autouse=True)
@@ -47,3 +48,13 @@ def test_changed_settings_reach_the_captions(tmp_path):
 def test_bad_plans_are_refused(conditions, datasets, methods, message):
     with pytest.raises(ValueError, match=message):
         conditions.check(datasets, methods)
+
+
+def test_the_claims_page_holds_both_papers_and_the_committed_numbers(committed):
+    study = made_up_study({"evofeat-paper": 0.03, "lightgbm": 0.0})
+    write_table(study.runs, committed)
+    page = claims_page()
+    ours = study.gain("evofeat-paper", "lightgbm")
+    assert f"| EvoFeat beats tuned LightGBM | +1.07% | {ours} | **holds** |" in page
+    assert "| EvoFeat beats tuned XGBoost | +1.55% | no runs | **cannot tell** |" in page
+    assert all(claim.claim in page for claim in glass.claims())
