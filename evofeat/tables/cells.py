@@ -21,7 +21,7 @@ from evofeat.tables.table import listed
 
 SAMPLE = 64
 MOST = 0.75  # of the sample, to make a column one of numbers or dates
-FEW_LEVELS = 12  # a column such as 1, 2, 3, "4+" is text, with no question asked
+FEW_LEVELS = 12
 
 _NO_TEXT = pa.scalar(None, pa.string())
 _GAP_WORDS = pa.array(spellings.GAP_WORDS)
@@ -54,10 +54,12 @@ class Column:
         return bool(self.sample) and sum(map(test, self.sample)) >= MOST * len(self.sample)
 
     def refuse(self, cell: str, problem: str, remedy: str = "") -> NoReturn:
-        row = self.rows[pc.index(self.text, cell).as_py()]
+        place = pc.index(self.text, cell).as_py()
+        row = self.rows[place]
         remedy = remedy or (
             f"Mend it, or pass missing=[{cell!r}] to make it a gap, skip_rows=[{row}] to leave "
             f"the row out, or text=[{self.name!r}] to keep the column as text."
+            + (" If the column names are further down, pass header_row=." if place < 5 else "")
         )
         raise ValueError(f"{cell!r} in row {row} of column {self.name!r} {problem}. {remedy}")
 
@@ -155,8 +157,8 @@ def _numbers(column: Column, mark: str) -> np.ndarray | None:
     if values is None:
         values = _each_distinct(cells, lambda distinct: _spelt_numbers(column, distinct, mark))
         if len(strays := cells.filter(np.isnan(values)).drop_null()):
-            few = pc.count_distinct(column.values).as_py() <= min(FEW_LEVELS, len(cells) / 3)
-            if few or (stored is None and not column.mostly(lambda cell: is_number(cell, mark))):
+            in_other_mark = stored is None and not column.mostly(lambda c: is_number(c, mark))
+            if in_other_mark or _are_levels(column, strays):
                 return None
             column.refuse(strays[0].as_py(), "is not a number, though most of the column is")
     if stored is not None:
@@ -165,8 +167,17 @@ def _numbers(column: Column, mark: str) -> np.ndarray | None:
     return values
 
 
+def _are_levels(column: Column, strays: pa.ChunkedArray) -> bool:
+    """As "4+" is beside 1, 2 and 3. A lone word, or the header over again, is a mistake."""
+    few = pc.count_distinct(column.values).as_py() <= min(FEW_LEVELS, len(column.rows) / 3)
+    words = pc.unique(strays).to_pylist() if few else []
+    return few and len(words) < len(strays) and column.name not in words
+
+
 def _spelt_numbers(column: Column, cells: list[str], mark: str) -> np.ndarray:
     units = {unit[1]: cell for cell in cells if (unit := spellings.UNIT.search(cell))}
+    if "%" in units:  # is 13 beside 12% meant as 13%?
+        units |= {cell: cell for cell in cells if "%" not in cell and read_number(cell, mark)}
     if len(units) > 1:
         column.refuse(units.popitem()[1], f"has another unit than {units.popitem()[1]!r}")
     return np.array([read_number(cell, mark) for cell in cells], dtype=float)
@@ -187,6 +198,9 @@ def _spelt_dates(column: Column, cells: list[str], dayfirst: bool | None) -> Any
         if dayfirst == any(int(date["second"]) > 12 for date in found):
             remedy = "Pass dayfirst=True or dayfirst=False."
             column.refuse(found[0][0], "could start with the day or the month", remedy)
+        if dayfirst and all(1 <= int(date["year"]) <= 31 for date in found):
+            remedy = "Pass dayfirst=True, or else save the file with four-digit years."
+            column.refuse(found[0][0], "could start with the day or the year", remedy)
 
     def rewritten(cell: str, date: re.Match[str] | None) -> str:
         if date:

@@ -33,6 +33,11 @@ def from_text(
     try:
         shapes = {mark: _shape(data, mark, header_row) for mark in separator or SEPARATORS}
         separator = max(shapes, key=lambda mark: shapes[mark][:-1])
+        if len(shapes) > 1 and shapes[separator][-1] == 1 and not data.isspace():
+            raise ValueError(
+                "no tab, semicolon, bar or comma divides its rows. Pass separator= (any, if it has "
+                "one column), or header_row= if the table starts further down."
+            )
         if f'{separator} "'.encode() in data:  # Arrow opens a quote only right after a separator
             rewritten = io.StringIO()
             csv.writer(rewritten, delimiter=separator).writerows(_records(data, separator, True))

@@ -39,6 +39,8 @@ def find_columns(grid: Grid, header_row: int | None, skip_rows: list[int] | None
     elif header_row and header_row not in top:
         raise ValueError(f"{header_row=} is an empty or skipped row")
     names = [" ".join(tidy(name).split()) for name in top.get(header_row, [])]
+    if header_row in ragged and len(names) == len(cells) - 1 and top[max(top)][-1]:
+        names.insert(0, "")  # R writes no field above its row names
 
     for number, row in ragged.items():
         if number > header_row or (number == header_row and any(row[len(cells) :])):

@@ -186,6 +186,11 @@ def test_gaps_among_dates_truths_and_text(read):
         ("a,b\n2024-02-30,x\n", "not a date"),
         ("a,b\n2024-13-01,x\n", "not a date"),
         ("a,b\n13/01/2024,x\n01/13/2024,x\n", "day or the month"),
+        ("a,b\n24-01-31,x\n", "day or the year"),
+        ("a,b\n12%,x\n13,y\n", "another unit"),
+        ("a b\n1 2\n", "separator="),
+        ("a,b\nkg,x\n" + "1,x\n" * 20, "'kg' in row 2"),
+        ("a,b\n1,x\n" + ("a,b\n" + "1,x\n" * 9) * 2, "'a' in row 3"),
         ("a,b\n13/01/55,x\n", "1955 or 2055"),
         ("a,b,\nx,y,z\nu,v,w\n", "header_row=1"),
         (b"PK\x03\x04 cut short", "damaged"),
@@ -221,7 +226,6 @@ def test_a_bad_option_is_named(read, option):
         ("n,tags\n1,a;b;c\n2,d;e;f\n", {"n": [1, 2], "tags": ["a;b;c", "d;e;f"]}),
         (',a\n0,"x\ny"\n1,5" nail\n', {"column_1": [0, 1], "a": ["x\ny", '5" nail']}),
         ("0,1,y\n0.5,7,1\n", {"0": [0.5], "1": [7], "y": [1]}),
-        ("only\n1\n2\n", {"only": [1, 2]}),
     ],
 )
 def test_separators_and_headers(read, content, expected):
@@ -237,6 +241,8 @@ def test_a_file_without_names_keeps_its_first_row(read):
 def test_options_keep_what_a_check_doubts(read):
     assert len(read(CLEAN + "Total,,,,1,1,\n", skip_rows=[])) == 5
     assert read(CLEAN, text="income")["income"][3] == "980"
+    assert read("only\n1\n2\n", separator=",")["only"].tolist() == [1, 2]
+    assert read('"x","y"\n"first",5,6\n', header_row=1)["x"].tolist() == [5]
 
 
 def test_a_late_cell_is_checked_too(column):
