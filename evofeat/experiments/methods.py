@@ -125,7 +125,7 @@ def _deep(label: str, name: str, budget: int, settings: dict, space: Space, **mo
         {**_NETWORK_SPACE, **space},
         budget,
         needs=("torch", "rtdl_revisiting_models"),
-        seconds=12,
+        seconds=9,
         **{"validation_rows": 100, **more},
     )
 
@@ -191,7 +191,14 @@ METHODS: dict[str, Method] = {
         "CatBoost",
         "boosting",
         baselines.CatBoost,
-        {"rounds": 300, "patience": 25, "learning_rate": 0.12, "border_count": 32},
+        {
+            "rounds": 300,
+            "patience": 25,
+            "learning_rate": 0.12,
+            "border_count": 32,
+            # Left alone, this depends on the rounds, and the refit would be another model.
+            "leaf_estimation_iterations": 1,
+        },
         {
             **_WEIGHTED,
             "learning_rate": (0.06, 0.3, "log"),
@@ -199,7 +206,7 @@ METHODS: dict[str, Method] = {
             "l2_leaf_reg": (0.5, 10.0, "log"),
             "rsm": (0.3, 1.0),
         },
-        budget=8,
+        budget=12,
         validation_rows=300,
         needs=("catboost",),
         seconds=5,
@@ -256,10 +263,10 @@ METHODS: dict[str, Method] = {
         budget=TRIALS,
         seconds=0.6,
     ),
-    "mlp": _deep("MLP", "mlp", 8, {}, {}),
-    "resnet": _deep("ResNet", "resnet", 6, {}, {"width": [32, 64, 128]}),
+    "mlp": _deep("MLP", "mlp", 12, {}, {}),
+    "resnet": _deep("ResNet", "resnet", 10, {}, {"width": [32, 64, 128]}),
     "dcn-v2": _deep(
-        "DCN V2", "dcn-v2", 6, {"crosses": 2}, {"width": [32, 64, 128], "crosses": (1, 3)}
+        "DCN V2", "dcn-v2", 12, {"crosses": 2}, {"width": [32, 64, 128], "crosses": (1, 3)}
     ),
     "ft-transformer": _deep(
         "FT-Transformer",
@@ -274,7 +281,7 @@ METHODS: dict[str, Method] = {
         "few",
         keep_raw=False,
         population_size=50,
-        generations=30,
+        generations=20,
         trees=20,
         max_rows=1000,
         max_columns=None,
@@ -286,9 +293,9 @@ METHODS: dict[str, Method] = {
         keep_raw=True,
         feateng_steps=2,
         featsel_runs=1,
-        max_rows=300,
+        max_rows=250,
         max_columns=5,
-        max_seconds=60,
+        max_seconds=45,
     ),
     "lightgbm-default": _untuned("LightGBM, default", "lightgbm", baselines.LightGBM, 0.1),
     "lightgbm-balanced": _untuned(
