@@ -98,7 +98,7 @@ def gaps(study: Study) -> str:
     ]
     statuses = [status for runs in done.values() for status in runs["status"]]
     parts = [
-        f"There are {len(statuses):,} runs, of which {statuses.count('failed')} failed and "
+        f"Runs: {len(statuses):,}, of which {statuses.count('failed')} failed and "
         f"{statuses.count('timeout')} timed out.",
         f"**No runs yet:** {listed(absent)}." if absent else "",
         f"**Not yet on every dataset:** {'; '.join(begun)}." if begun else "",

@@ -3,6 +3,7 @@ import pytest
 
 from evofeat.experiments import figures, findings, recovery, tables
 from evofeat.experiments.datasets import manifest
+from evofeat.experiments.style import save_table
 from tests.experiments.made_up_runs import failing, made_up_study, without
 
 EFFECTS = {"evofeat-paper": 0.03, "mlp": 0.0, "lightgbm": 0.02, "catboost": 0.01}
@@ -85,4 +86,13 @@ def test_every_table_figure_and_sentence_copes_when_runs_are_missing(missing):
     ]
     for fig in drawn:
         assert fig.axes[0].has_data() or fig.axes[0].texts
+        plt.close(fig)
+
+
+def test_a_study_of_one_method_has_nothing_to_compare(tmp_path):
+    study = made_up_study({"evofeat-paper": 0}, ["embedded"])
+    save_table(tables.paired_tests(study), "tests", tmp_path)
+    assert (tmp_path / "tests.csv").read_text() == "comparison\n"
+    for fig in (figures.per_dataset(study, study, 2), figures.distributions(study, 1)):
+        assert fig.axes[0].has_data()
         plt.close(fig)

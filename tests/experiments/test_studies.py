@@ -1,6 +1,7 @@
 import pytest
 
 from evofeat.experiments import glass, studies
+from evofeat.experiments.claims import Claim
 from evofeat.experiments.claims_page import claims_page
 from evofeat.experiments.runner import write_table
 from evofeat.experiments.studies import Conditions
@@ -50,11 +51,12 @@ def test_bad_plans_are_refused(conditions, datasets, methods, message):
         conditions.check(datasets, methods)
 
 
-def test_the_claims_page_holds_both_papers_and_the_committed_numbers(committed):
+def test_the_claims_page_holds_both_papers_and_the_committed_numbers(committed, monkeypatch):
+    monkeypatch.setattr(glass, "claims", lambda: [Claim("GP-CCA wins", "1", "2", "holds")])
     study = made_up_study({"evofeat-paper": 0.03, "lightgbm": 0.0})
     write_table(study.runs, committed)
     page = claims_page()
     ours = study.gain("evofeat-paper", "lightgbm")
     assert f"| EvoFeat beats tuned LightGBM | +1.07% | {ours} | **holds** |" in page
     assert "| EvoFeat beats tuned XGBoost | +1.55% | no runs | **cannot tell** |" in page
-    assert all(claim.claim in page for claim in glass.claims())
+    assert "| GP-CCA wins | 1 | 2 | **holds** |" in page
