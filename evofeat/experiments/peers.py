@@ -96,8 +96,10 @@ def peer_session(name: str, max_seconds: float | None = None) -> Iterator[Callab
     if not is_built(name):
         raise PeerUnavailable(f"{name} is not set up. Run: {build_command(name)}")
     script = ENVIRONMENTS / f"serve_{name}.py"
-    # A fixed hash seed, because AutoFeat's choice of features follows the order of a set.
-    variables = os.environ | _ONE_THREAD | {"PYTHONHASHSEED": "0", "PYTHONPATH": ""}
+    # Our own PYTHON* settings are not the peer's. Its hash seed is fixed, because AutoFeat's
+    # choice of features follows the order of a set.
+    variables = {n: value for n, value in os.environ.items() if not n.startswith("PYTHON")}
+    variables |= _ONE_THREAD | {"PYTHONHASHSEED": "0"}
     with tempfile.TemporaryFile("w+") as log:
         process = subprocess.Popen(
             [peer_python(name), ENVIRONMENTS / "serve.py", script, str(max_seconds or 0)],

@@ -137,7 +137,7 @@ def study_jobs(
     tuner: str = "optuna",
     timings: str | Path | None = None,
 ) -> dict[Run, Job]:
-    """A study's jobs in working order. Costs come from the compact table `timings` if it can tell."""
+    """A study's jobs in working order. The compact table `timings` informs their costs."""
     check_names("tuner", [tuner], TUNERS)
     names = resolve_datasets(datasets)
     chosen = configure([methods] if isinstance(methods, str) else methods, budget, overrides)

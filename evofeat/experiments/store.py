@@ -100,7 +100,6 @@ def read_table(path: str | Path) -> pd.DataFrame:
         dtype=dict.fromkeys(_TEXT, str),
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
     )
     if "key" not in table:
         raise StoreError(f"{path} is not a table of runs: it has no column 'key'.")

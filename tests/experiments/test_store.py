@@ -1,0 +1,65 @@
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from evofeat.experiments.store import Store, StoreError, read_table, write_table
+
+
+def runs(*rows):
+    return pd.DataFrame(rows, columns=["dataset", "method", "seed", "balanced_accuracy", "key"])
+
+
+def test_format_1_stays_as_it_is(tmp_path):
+    Store(tmp_path).write("ab", {"score": 0.5, "details": {"predicted": np.arange(2)}})
+    text = '{"format": 1, "row": {"score": 0.5, "key": "ab"}}\n{"predicted": [0, 1]}\n'
+    assert (tmp_path / "ab.jsonl").read_text() == text
+    assert Store(tmp_path).row("ab") == {"score": 0.5, "key": "ab"}
+    assert Store(tmp_path).details("ab") == {"predicted": [0, 1]}
+    assert Store(tmp_path).row("cd") is None
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [('{"format": 2}', "newer release"), ('{"form', "damaged"), ("", "damaged")]
+)
+def test_an_unreadable_run_is_named(tmp_path, text, cause):
+    (tmp_path / "ab.jsonl").write_text(text)
+    with pytest.raises(StoreError, match=rf"ab\.jsonl.*{cause}"):
+        Store(tmp_path).row("ab")
+
+
+def test_the_table_is_merged_sorted_and_keeps_keys_as_text(tmp_path):
+    path = tmp_path / "results" / "runs.csv"
+    write_table(runs(("b", "m", 10, 0.1, "0012"), ("b", "m", 2, 0.2, "1e50")), path)
+    write_table(runs(("b", "m", 2, 0.3, "0007"), ("NA", "m", 0, 0.4, "9999")), path)
+    expected = runs(
+        ("NA", "m", 0, 0.4, "9999"), ("b", "m", 2, 0.3, "0007"), ("b", "m", 10, 0.1, "0012")
+    )
+    pd.testing.assert_frame_equal(read_table(path), expected)
+    assert os.listdir(path.parent) == ["runs.csv"]
+
+
+def test_two_versions_of_one_run_are_refused(tmp_path):
+    with pytest.raises(ValueError, match="Several different runs"):
+        write_table(runs(("a", "m", 0, 0.1, "x"), ("a", "m", 0, 0.2, "y")), tmp_path / "runs.csv")
+
+
+def test_a_failed_write_leaves_the_old_table(tmp_path, monkeypatch):
+    def disk_full(_):
+        raise OSError("No space left on device")
+
+    write_table(runs(("a", "m", 0, 0.1, "x")), tmp_path / "runs.csv")
+    monkeypatch.setattr(os, "fsync", disk_full)
+    with pytest.raises(OSError, match="No space"):
+        write_table(runs(("b", "m", 0, 0.1, "y")), tmp_path / "runs.csv")
+    assert read_table(tmp_path / "runs.csv")["key"].tolist() == ["x"]
+    assert os.listdir(tmp_path) == ["runs.csv"]
+
+
+def test_simultaneous_merges_lose_no_row(tmp_path):
+    path = tmp_path / "runs.csv"
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda n: write_table(runs(("a", "m", n, 0.5, f"k{n}")), path), range(12)))
+    assert read_table(path)["seed"].tolist() == list(range(12))
