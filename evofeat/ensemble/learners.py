@@ -13,7 +13,6 @@ from evofeat.kernels.vectors import LANES, aligned_zeros, padded
 
 LEARNERS = ("tree", "linear")
 TREE, LINEAR = range(2)
-STATS = np.zeros(2, np.int64)
 
 
 class Fitted(NamedTuple):
@@ -73,7 +72,7 @@ class Trainer(Bench):
         arrange(self.values, self.scaling, Z)
         if learner == LINEAR:
             fit_logistic(
-                Z, self.n_features, p.y, p.weight, p.rest_weight, p.bounds, self.coef, proba, STATS
+                Z, self.n_features, p.y, p.weight, p.rest_weight, p.bounds, self.coef, proba
             )
             return self.coef.reshape(-1, len(self.values))
         self.tree_size = fit_trees(

@@ -1,6 +1,7 @@
 """Individuals, held as arrays with one entry for each."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -18,7 +19,7 @@ class Genomes:
     def __len__(self) -> int:
         return len(self.learner)
 
-    @property
+    @cached_property
     def n_features(self) -> int:
         return len(self.trees) // len(self)
 

@@ -6,13 +6,10 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-import numpy as np
-
 from evofeat.formulas.expression import (
     Call,
     Expression,
     Leaf,
-    compute,
     finite,
     leaves,
     number_text,
@@ -114,44 +111,11 @@ def to_python(formulas: Formulas, columns: list[str], named: bool) -> str:
 def to_sympy(formulas: Formulas) -> dict[str, Any]:
     """An expression for each feature, over real symbols named as in the module's `inputs`."""
     try:
-        import sympy
-    except ImportError:
-        raise ImportError("The SymPy export needs SymPy: pip install sympy") from None
-
-    def where(condition: Any, a: Any, b: Any) -> Any:
-        return sympy.Piecewise((a, condition), (b, True))
-
-    counterparts = {
-        np.add: sympy.Add, np.multiply: sympy.Mul, np.subtract: lambda a, b: a - b,
-        np.divide: lambda a, b: a / b, np.negative: lambda a: -a, np.where: where,
-        np.sqrt: sympy.sqrt, np.absolute: sympy.Abs, np.sin: sympy.sin, np.cos: sympy.cos,
-        np.log: sympy.log, np.less: sympy.Lt, np.greater: sympy.Gt, np.equal: sympy.Eq,
-        np.maximum: lambda a, b: sympy.Max(a, b, evaluate=False),
-        np.minimum: lambda a, b: sympy.Min(a, b, evaluate=False),
-    }  # fmt: skip
-
-    class Symbolic(np.lib.mixins.NDArrayOperatorsMixin):
-        """Lets the operator table's NumPy code build SymPy expressions."""
-
-        def __init__(self, value: Any) -> None:
-            self.value = value
-
-        def __array_function__(self, function: Any, _: Any, operands: Any, __: Any) -> "Symbolic":
-            values = [o.value if isinstance(o, Symbolic) else number(o).value for o in operands]
-            return Symbolic(counterparts[function](*values))
-
-        def __array_ufunc__(self, function: Any, _: Any, *operands: Any) -> "Symbolic":  # type: ignore[override]
-            return self.__array_function__(function, (), operands, {})
-
-    def number(value: float) -> Symbolic:
-        whole = float(value).is_integer() and abs(value) < 1e15
-        return Symbolic(sympy.Integer(int(value)) if whole else sympy.Float(value))
-
-    symbols = {
-        leaf: Symbolic(sympy.Symbol(name, real=True))
-        for leaf, name in _input_names(formulas).items()
-    }
-    return {name: compute(f, symbols.__getitem__, number).value for name, f in formulas.items()}
+        from evofeat.formulas.symbolic import to_symbolic
+    except ImportError as error:
+        raise ImportError("The SymPy export needs SymPy: pip install sympy") from error
+    names = _input_names(formulas)
+    return {name: to_symbolic(formula, names) for name, formula in formulas.items()}
 
 
 _LATEX_ESCAPES = {character: "\\" + character for character in "#$%&_{}"} | {

@@ -54,12 +54,11 @@ def size(expression: Expression) -> int:
     return 1 + sum(map(size, expression.operands))
 
 
-def compute(expression: Expression, read: Callable[[Any], Any], number: Any = np.float64) -> Any:
-    """Apply the operators to whatever `read` and `number` make of leaves and constants."""
+def _compute(expression: Expression, read: Reader) -> Any:
     if isinstance(expression, Call):
-        operands = [compute(operand, read, number) for operand in expression.operands]
+        operands = [_compute(operand, read) for operand in expression.operands]
         return OPERATORS[expression.operator].function(*operands)
-    return number(expression) if isinstance(expression, float) else read(expression)
+    return np.float64(expression) if isinstance(expression, float) else read(expression)
 
 
 def finite(values: Any, rows: int) -> Any:
@@ -69,7 +68,7 @@ def finite(values: Any, rows: int) -> Any:
 
 def evaluate(expression: Expression, read: Reader, rows: int) -> np.ndarray:
     with np.errstate(all="ignore"):
-        return finite(compute(expression, read), rows)
+        return finite(_compute(expression, read), rows)
 
 
 def number_text(number: float) -> str:
@@ -97,3 +96,18 @@ def render(
         return text if binding >= needed else brackets.format(text)
 
     return write(expression, 0)
+
+
+def to_json(expression: Expression, leaf: Callable[[Any], dict[str, Any]]) -> Any:
+    """A call as [operator, *operands], a leaf as an object and a constant as itself."""
+    if isinstance(expression, Call):
+        return [expression.operator, *(to_json(part, leaf) for part in expression.operands)]
+    return expression if isinstance(expression, float) else leaf(expression)
+
+
+def from_json(item: Any, leaf: Callable[[dict[str, Any]], Leaf]) -> Expression:
+    if not isinstance(item, list):
+        return leaf(item) if isinstance(item, dict) else float(item)
+    if len(item) - 1 != OPERATORS[item[0]].arity:
+        raise ValueError(f"{item[0]} has the wrong number of operands")
+    return call(item[0], *(from_json(part, leaf) for part in item[1:]))

@@ -6,10 +6,11 @@ import math
 import re
 from collections.abc import Sequence
 
-from evofeat.formulas.expression import Expression, Leaf, call
+from evofeat.formulas.expression import Expression, Leaf, call, size
 from evofeat.kernels.operators import OPERATORS
 
 MAX_LENGTH = 2000
+MAX_SIZE = 200  # of the base of a power, which a cube repeats
 
 _INFIX: dict[type, str] = {
     ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div",
@@ -53,6 +54,8 @@ def parse(texts: Sequence[str], inputs: Sequence[Leaf]) -> list[Expression]:
                 return -inside if isinstance(inside, float) else call("neg", inside)
             case ast.BinOp(base, ast.Pow(), ast.Constant(2 | 3 | 4 as power)):
                 square = call("square", build(base))
+                if size(square) > MAX_SIZE:
+                    raise ValueError("it is too large")
                 return {2: square, 3: call("mul", square, *square.operands)}.get(
                     power, call("square", square)
                 )

@@ -15,18 +15,20 @@ from evofeat.kernels.jit import inner, kernel
 from evofeat.kernels.matrices import add_gram, add_outer, add_scaled, dot, invert_ridge, multiply
 from evofeat.kernels.vectors import FULL, LANES, full, get, lanewise, load, store, total
 
-TOLERANCE = 1e-5  # on the squared Newton decrement, before one last step
+TOLERANCE = 3e-5  # on the squared Newton decrement, before one last step
 MAX_STEPS = 200
 ABSENT = 1000.0  # minus the intercept of a class with no training row
+CHUNK = 128  # rows, which fit in the first-level cache
 BATCH = 64  # sampled rows for each update of the Hessian
-HESSIAN_ROWS = 8  # rows sampled for each weight, at first
+FAR = 50.0  # a decrement above which the Hessian still changes quickly
 
 
 class _Scratch(NamedTuple):
     cost: np.ndarray  # (padded rows,) each row's weight, negative for the rest, 0 if held out
     norm: np.ndarray  # (padded rows,) each row's squared length
     curvature: np.ndarray  # (padded rows,) at the last point evaluated
-    residual: np.ndarray  # (LANES,)
+    skipped: np.ndarray  # (2,) the start and end of the whole vectors that are held out
+    residual: np.ndarray  # (CHUNK,)
     batch: np.ndarray  # (BATCH + 1, width)
     inverse: np.ndarray  # (width, width)
     vectors: np.ndarray  # (7, width)
@@ -83,29 +85,30 @@ def _objective(Z: np.ndarray, w: np.ndarray, scratch: _Scratch, gradient: np.nda
     for j in range(0, len(w), LANES):
         store(gradient, j, load(w, j))
     losses = full(0.0)
-    for row in range(0, Z.shape[1], LANES):
-        costs = load(cost, row)
-        if total(costs * costs) == 0:
-            store(curvature, row, costs)
-            continue
-        loss, slope, bend = _row_terms(_margins(Z, row, w), costs)
-        losses = losses + loss
-        store(residual, 0, slope)
-        store(curvature, row, bend)
-        for block in range(len(Z)):
-            at = (block * Z.shape[1] + row) * LANES
-            even = odd = full(0.0)
-            for i in range(0, LANES, 2):
-                even = even + load(Z, at + i * LANES) * get(residual, i)
-                odd = odd + load(Z, at + (i + 1) * LANES) * get(residual, i + 1)
-            store(gradient, block * LANES, load(gradient, block * LANES) + (even + odd))
+    for start, end in ((0, scratch.skipped[0]), (scratch.skipped[1], Z.shape[1])):
+        for first in range(start, end, CHUNK):  # three short loops overlap better than one long
+            count = min(CHUNK, end - first)
+            for i in range(0, count, LANES):
+                store(residual, i, _margins(Z, first + i, w))
+            for i in range(0, count, LANES):
+                loss, slope, bend = _row_terms(load(residual, i), load(cost, first + i))
+                losses = losses + loss
+                store(residual, i, slope)
+                store(curvature, first + i, bend)
+            for block in range(len(Z)):
+                at = (block * Z.shape[1] + first) * LANES
+                even = odd = full(0.0)
+                for i in range(0, count, 2):
+                    even = even + load(Z, at + i * LANES) * get(residual, i)
+                    odd = odd + load(Z, at + (i + 1) * LANES) * get(residual, i + 1)
+                store(gradient, block * LANES, load(gradient, block * LANES) + (even + odd))
     return float(total(losses) + 0.5 * dot(w, w))
 
 
 @inner
 def _renew_inverse(Z: np.ndarray, sample: int, scratch: _Scratch) -> None:
     """Invert the Hessian of about `sample` rows, each taken in proportion to its trace."""
-    _, norm, curvature, _, batch, inverse, vectors = scratch
+    _, norm, curvature, _, _, batch, inverse, vectors = scratch
     width = len(inverse)
     for j in range(0, width * width, LANES):
         store(inverse, j, full(0.0))
@@ -131,7 +134,7 @@ def _renew_inverse(Z: np.ndarray, sample: int, scratch: _Scratch) -> None:
 
 
 @inner
-def _solve(Z: np.ndarray, w: np.ndarray, cold: bool, scratch: _Scratch, stats: np.ndarray) -> None:
+def _solve(Z: np.ndarray, w: np.ndarray, scratch: _Scratch) -> None:
     """Move `w` to the optimum for `scratch.cost`."""
     inverse, vectors = scratch.inverse, scratch.vectors
     gradient, step, trial, change, pulled = (
@@ -142,13 +145,11 @@ def _solve(Z: np.ndarray, w: np.ndarray, cold: bool, scratch: _Scratch, stats: n
         vectors[4],
     )
     value = _objective(Z, w, scratch, gradient)
-    stats[0] += 1
-    sample, age = HESSIAN_ROWS * len(w), 0
-    renew = True
-    for iteration in range(MAX_STEPS):
+    sample = min(max(8 * len(w), Z.shape[1] * 3 // 10), 100 * len(w))
+    renew, age = True, 0
+    for _ in range(MAX_STEPS):
         if renew:
             _renew_inverse(Z, sample, scratch)
-            stats[1] += 1
             age = 0
         multiply(inverse, gradient, step)
         decrement = dot(gradient, step)
@@ -159,7 +160,6 @@ def _solve(Z: np.ndarray, w: np.ndarray, cold: bool, scratch: _Scratch, stats: n
         while True:
             add_scaled(w, step, -length, trial)
             reached = _objective(Z, trial, scratch, change)
-            stats[0] += 1
             if reached <= value * 1.00001 or dot(change, step) >= 0 or length < 1e-6:
                 break
             length *= np.float32(0.3)
@@ -169,8 +169,8 @@ def _solve(Z: np.ndarray, w: np.ndarray, cold: bool, scratch: _Scratch, stats: n
         add_scaled(gradient, change, np.float32(1), gradient)
         bend = -length * dot(change, step)
         age += 1
-        renew = age >= 8 or (decrement > 20 and age >= 2)
-        if renew and decrement < 20:
+        renew = age >= (3 if decrement > FAR else 8)
+        if renew and decrement <= FAR:  # slow near the optimum: the sample missed something
             sample *= 2
         if bend > 0 and not renew:  # the BFGS update, with s = -length * step and y = change
             multiply(inverse, change, pulled)
@@ -207,7 +207,6 @@ def fit_logistic(
     bounds: np.ndarray,
     coef: np.ndarray,
     proba: np.ndarray,
-    stats: np.ndarray,
 ) -> None:
     """Fit a model for each fold on the rows outside it, and predict the rows inside it.
 
@@ -222,7 +221,8 @@ def fit_logistic(
     per_row, small = np.empty((4, rows), np.float32), np.empty((BATCH + 8, width), np.float32)
     cost, norm, signed = per_row[0], per_row[1], per_row[3]
     inverse = np.empty((width, width), np.float32)
-    scratch = _Scratch(cost, norm, per_row[2], small[0], small[8:], inverse, small[1:8])
+    skipped, residual = np.empty(2, np.int64), np.empty(CHUNK, np.float32)
+    scratch = _Scratch(cost, norm, per_row[2], skipped, residual, small[7:], inverse, small[:7])
     for row in range(rows):
         squares = full(0.0)
         for at in range(row * LANES, Z.size, rows * LANES):
@@ -238,6 +238,9 @@ def fit_logistic(
             w, held_members = coef[f, problem], 0
             for row in range(0, rows, LANES):
                 store(cost, row, load(signed, row))
+                store(scratch.curvature, row, full(0.0))
+            skipped[0] = (bounds[f] + LANES - 1) // LANES * LANES
+            skipped[1] = max(skipped[0], bounds[f + 1] // LANES * LANES)
             for row in range(bounds[f], bounds[f + 1]):
                 cost[row] = 0
                 held_members += y[row] == label
@@ -251,7 +254,7 @@ def fit_logistic(
                 for earlier in range(f):
                     if abs(coef[earlier, problem, intercept]) != ABSENT:
                         add_scaled(w, coef[earlier, problem], np.float32(1 / solved), w)
-                _solve(Z, w, solved == 0, scratch, stats)
+                _solve(Z, w, scratch)
                 solved += 1
     whole_vectors = np.empty(proba.shape, np.float32)
     for f in range(folds):

@@ -34,6 +34,13 @@ class Input:
     arguments: tuple[Any, ...] = ()
     had_gaps: bool = False  # in training; only then does the formula's text mention the filling
 
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Input":
+        found = cls(**fields | {"arguments": tuple(fields["arguments"])})
+        if found.parser not in PARSERS or found.extractor not in EXTRACTORS:
+            raise ValueError(f"unknown kind of input: {fields}")
+        return found
+
     @property
     def functions(self) -> tuple[Callable[..., Any], Callable[..., Any]]:
         return PARSERS[self.parser], EXTRACTORS[self.extractor]

@@ -54,5 +54,6 @@ def equals(coded: Any, level: str | None) -> Any:
 
 def calendar(times: Any, part: str, median: float) -> Any:
     """The days since 1970, or the month, weekday (Monday is 0) or hour."""
-    values = times.asi8 / 86_400e6 if part == "days" else np.asarray(getattr(times, part), float)
+    field = "day_of_week" if part == "weekday" else part
+    values = times.asi8 / 86_400e6 if part == "days" else np.asarray(getattr(times, field), float)
     return np.where(times.isna(), median, values)
