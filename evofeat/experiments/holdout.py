@@ -149,8 +149,11 @@ class Comparison:
         self._classes = pd.get_dummies(y).to_numpy(float)
         pooled = {name: np.vstack([part[name] for part in predictions]) for name in predictions[0]}
         self._losses = {name: _losses(p, y) for name, p in pooled.items()}
-        # Dividing by the class shares gives the decision that suits balanced accuracy.
-        self._hits = {name: (p / pooled[GUESS]).argmax(axis=1) == y for name, p in pooled.items()}
+        # Dividing by the class shares gives the decision that suits balanced accuracy. The floor
+        # keeps a class of a few stray rows from winning everywhere.
+        shares = np.maximum(pooled[GUESS], 10 / len(rows.y))
+        shares[:, ~np.isin(np.arange(shares.shape[1]), y)] = np.inf
+        self._hits = {name: (p / shares).argmax(axis=1) == y for name, p in pooled.items()}
 
     def scores(self) -> pd.DataFrame:
         """Each model's log loss and balanced accuracy, with 95% intervals."""

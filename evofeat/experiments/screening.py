@@ -5,14 +5,15 @@ from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import recall_score
+from sklearn.metrics import precision_recall_fscore_support
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.tree import DecisionTreeClassifier
 
 from evofeat.experiments.splits import FOLDS, deal_folds
 
 LEAK, SUSPECT = 0.98, 0.9  # balanced accuracy from one column alone
 MIN_DISTINCT = 15  # values, for a column to count as an identifier
-MAX_ROWS = 5_000  # on which a column's accuracy is measured
+CLASS_ROWS = 2_000  # of each class, on which a column's accuracy is measured
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key|index|serial)$|^id[\W_])|[a-z]I[dD]$")
 
 
@@ -21,15 +22,15 @@ def screen(X: pd.DataFrame, y: np.ndarray, keep: Collection[str] = ()) -> pd.Dat
 
     Give it training rows only. Columns in `keep` are reported but used all the same.
     """
-    sample = np.random.default_rng(0).permutation(len(y))[:MAX_ROWS]
+    labels = pd.Series(y).sample(frac=1, random_state=0)
+    labels = labels[labels.map(labels.value_counts()) >= FOLDS]  # a stray label would hide a leak
+    sample = labels.groupby(labels).head(CLASS_ROWS).index.to_numpy()
     found = {}
     for name, column in X.items():
         if evidence := _identifies(str(name), column.dropna()):
             found[name] = "identifier", evidence, name in keep
-        elif (score := _accuracy_alone(column.iloc[sample], y[sample])) >= SUSPECT:
-            evidence = f"alone it predicts the target with balanced accuracy {score:.2f}"
-            finding = "probable leak" if score >= LEAK else "possible leak"
-            found[name] = finding, evidence, score < LEAK or name in keep
+        elif leak := _gives_away(column.iloc[sample], y[sample]):
+            found[name] = *leak, leak[0] == "possible leak" or name in keep
     flags = pd.DataFrame.from_dict(found, orient="index", columns=["finding", "evidence", "used"])
     return flags.astype({"used": bool}).rename_axis("column")
 
@@ -63,18 +64,20 @@ def _identifies(name: str, values: pd.Series) -> str | None:
     return None
 
 
-def _accuracy_alone(column: pd.Series, y: np.ndarray) -> float:
-    """Cross-validated balanced accuracy of a tree on the column's ranks, with gaps as a value."""
-    classes, y = np.unique(y, return_inverse=True)
+def _gives_away(column: pd.Series, y: np.ndarray) -> tuple[str, str] | None:
+    """Cross-validates a tree on the column's ranks, with gaps as a value."""
+    classes, y, counts = np.unique(y, return_inverse=True, return_counts=True)
+    if len(classes) < 2:
+        return None
     ordered = column.dtype.kind in "iufbmM"
     x = pd.factorize(column, sort=ordered)[0].astype(np.float32)[:, None]
     leaves = 2 * len(classes) if ordered else None
     tree = DecisionTreeClassifier(max_leaf_nodes=leaves, class_weight="balanced", random_state=0)
-    fold, predicted = deal_folds(y, 0), np.zeros_like(y)
-    for held_out in (fold == number for number in range(FOLDS)):
-        if held_out.any():
-            predicted[held_out] = tree.fit(x[~held_out], y[~held_out]).predict(x[held_out])
-    tested = np.unique(y[fold >= 0])
-    if len(tested) < 2:
-        return 0.0
-    return recall_score(y[fold >= 0], predicted[fold >= 0], labels=tested, average="macro")
+    predicted = cross_val_predict(tree, x, y, cv=PredefinedSplit(deal_folds(y, 0)))
+    precision, recall, _, _ = precision_recall_fscore_support(y, predicted, zero_division=0)
+    if recall.mean() >= SUSPECT:
+        finding = "probable leak" if recall.mean() >= LEAK else "possible leak"
+        return finding, f"alone it predicts the target with balanced accuracy {recall.mean():.2f}"
+    if told := classes[(np.minimum(precision, recall) >= LEAK) & (counts >= 20)].tolist():
+        return "possible leak", f"alone it picks out the class {told[0]!r}"
+    return None

@@ -43,6 +43,13 @@ def test_screening_finds_identifiers_and_leaks_and_nothing_else(rows):
     assert set(screening.usable(X, flags)) & set(flags.index) == {"status", "nearly"}
 
 
+@pytest.mark.parametrize(("others", "finding"), [(1, "probable leak"), (30, "possible leak")])
+def test_a_third_class_does_not_hide_a_leak(rows, others, finding):
+    y = rows.y.copy()
+    y[np.flatnonzero(y == "fine")[:others]] = "other"
+    assert screening.screen(rows.X[["repair_cost"]], y)["finding"].tolist() == [finding]
+
+
 def test_a_table_of_nothing_but_leaks_points_to_keep(rows):
     X = rows.X[["pump", "repair_cost"]]
     with pytest.raises(ValueError, match="keep"):
@@ -102,6 +109,14 @@ def test_scores_and_intervals_match_scikit_learn_and_scipy():
     losses = [-np.log(predictions[name][np.arange(1000), y]) for name in (LINEAR, EVOFEAT)]
     expected = stats.ttest_rel(*losses).confidence_interval(0.99)
     np.testing.assert_allclose(comparison.gains().loc[(EVOFEAT, LINEAR)][1:], expected)
+
+
+def test_a_stray_class_does_not_take_every_decision():
+    y = np.append(np.arange(1000) % 2, 2)
+    predictions = dict.fromkeys((LINEAR, BOOSTED, *CONSTRUCTED), np.eye(3)[y[:-1]] * 0.97 + 0.01)
+    predictions[GUESS] = np.tile(np.bincount(y) / len(y), (1000, 1))
+    comparison = holdout.Comparison(Rows(None, y), [(None, np.arange(1000))], [predictions])
+    assert comparison.scores().at[EVOFEAT, "balanced accuracy"] == pytest.approx(1)
 
 
 def test_copies_of_a_row_in_one_group_add_no_certainty():
