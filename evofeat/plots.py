@@ -76,8 +76,7 @@ def plot_formula(tree: Any, ax: Axes | None = None, highlight: Collection[int] =
     centres, extent = layouts[across]
     if ax is None:
         room = extent + 6
-        figure = plt.figure(figsize=(room[0] / 72, room[1] / 72), layout="none")
-        ax = figure.add_axes((0, 0, 1, 1))
+        ax = plt.subplots(figsize=tuple((room + 6) / 72), layout="constrained")[1]
     scale = min(1, *(room / extent))
 
     for child, parent in enumerate(parents[1:], 1):

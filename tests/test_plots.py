@@ -8,8 +8,7 @@ from matplotlib import pyplot as plt
 from matplotlib.figure import Figure
 from sklearn.exceptions import NotFittedError
 
-from evofeat import EvoFeatClassifier
-from evofeat.coevolution.estimator import CoevolutionTransformer
+from evofeat import CoevolutionTransformer, EvoFeatClassifier
 from evofeat.formulas.primitive_trees import primitive_set
 from evofeat.plots import plot_formula, plot_importances, plot_progress
 
