@@ -9,18 +9,27 @@ import pandas as pd
 from evofeat.experiments.datasets import DatasetError
 from evofeat.experiments.methods import METHODS, missing
 from evofeat.experiments.peers import PEERS, peer_python
-from evofeat.experiments.runner import STORE, as_table, plan, run_study, study_jobs
+from evofeat.experiments.runner import COLUMNS, STORE, as_table, plan, run_study, study_jobs
 from evofeat.experiments.samplers import TUNERS
 from evofeat.experiments.store import Store, StoreError, read_table, write_table
 
 TABLE = "data/results/runs.csv"
-STUDY = ["datasets", "methods", "seeds", "budget", "overrides", "tuner", "store"]
+STUDY = ["datasets", "methods", "seeds", "budget", "overrides", "tuner"]
+EXECUTION = ["store", "workers", "scheduler", "retry"]
 
 
 def run(options: argparse.Namespace) -> None:
     """Fit what is missing, and merge the runs into the table."""
+    if options.table:
+        jobs = study_jobs(**{name: getattr(options, name) for name in STUDY})
+        for old in _standard(read_table(options.table)).itertuples():
+            if (job := jobs.get((old.dataset, old.method, old.seed))) and job.key != old.key:
+                raise ValueError(
+                    f"{options.table} has runs of {old.method} with the standard settings, which "
+                    "these would replace. Name another table."
+                )
     runs = run_study(
-        **{name: getattr(options, name) for name in [*STUDY, "workers", "scheduler", "retry"]},
+        **{name: getattr(options, name) for name in [*STUDY, *EXECUTION]},
         reuse=options.table,
     )
     if options.table:
@@ -30,7 +39,8 @@ def run(options: argparse.Namespace) -> None:
 
 def estimate(options: argparse.Namespace) -> None:
     """Say what is left to do, and roughly what it costs."""
-    table = plan(**{name: getattr(options, name) for name in STUDY}, reuse=options.table)
+    study = {name: getattr(options, name) for name in STUDY}
+    table = plan(**study, store=options.store, reuse=options.table)
     print(table.to_string(), f"In all: {table['cpu_minutes'].sum() / 60:.1f} CPU hours", sep="\n")
 
 
@@ -39,7 +49,8 @@ def merge(options: argparse.Namespace) -> None:
     store = Store(options.store)
     if not store.folder.is_dir():
         raise ValueError(f"There is no store at {store.folder}.")
-    runs = _standard(as_table([row for key in store.keys() if (row := store.row(key))]))  # noqa: SIM118
+    rows = map(store.row, store.keys())
+    runs = _standard(as_table([row for row in rows if row and row.keys() == COLUMNS.keys()]))
     write_table(runs, options.table)
     _summarise(runs)
 

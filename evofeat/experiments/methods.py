@@ -95,8 +95,13 @@ def _network(architecture: str, seed: int, **parameters: Any) -> Any:
 
 
 # After the first trial, which is unweighted, every trial weights the classes.
-_WEIGHTED = {"class_weight": ["balanced"]}
-_BOOSTING = {**_WEIGHTED, "rounds": [300], "patience": [20], "learning_rate": (0.05, 0.3, "log")}
+_WEIGHTED: Space = {"class_weight": ["balanced"]}
+_BOOSTING: Space = {
+    **_WEIGHTED,
+    "rounds": [300],
+    "patience": [20],
+    "learning_rate": (0.05, 0.3, "log"),
+}
 _NETWORK = {
     "rounds": 100,
     "patience": 10,

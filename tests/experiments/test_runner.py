@@ -182,6 +182,10 @@ def test_the_command_line_runs_merges_and_verifies(capsys):
     main(["merge", "--table", "runs.csv"])
     table = read_table("runs.csv")
     assert table["trials"].tolist() == [20, 0]  # the run on a smaller budget stays out
+    with pytest.raises(SystemExit, match="would replace"):
+        main(["run", *study, "--budget", "2", "--table", "runs.csv"])
+    main(["run", *study, "--table", "new.csv"])
+    pd.testing.assert_frame_equal(read_table("new.csv"), table)
     main(["estimate", *study, "--seeds", "0", "1"])
     main(["verify", "--table", "runs.csv"])
     assert "2 of 2 runs gave their stored score" in capsys.readouterr().out
