@@ -34,9 +34,10 @@ class FormulaEstimator(TransformerMixin, BaseEstimator):
         """Set the attributes that describe the training columns and the features."""
         self._schema = schema
         self.n_features_in_ = len(schema.columns)
-        vars(self).pop("feature_names_in_", None)
         if schema.named:
             self.feature_names_in_ = np.array(schema.columns, dtype=object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         self._formulas = {f"feature_{i}": formula for i, formula in enumerate(formulas, 1)}
         self.formulas_ = pd.DataFrame(
             {

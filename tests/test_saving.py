@@ -58,7 +58,8 @@ def test_files_and_pickles_open_in_a_new_interpreter(model, path):
     path.with_suffix(".pkl").write_bytes(pickle.dumps((model, X, model.predict_proba(X))))
     code = (
         "import evofeat, pickle; model, X, expected = pickle.load(open('model.pkl', 'rb'))\n"
-        "for m in model, evofeat.load('model.evofeat'): assert (m.predict_proba(X) == expected).all()"
+        "for m in model, evofeat.load('model.evofeat'):"
+        " assert (m.predict_proba(X) == expected).all()"
     )
     subprocess.run([sys.executable, "-c", code], cwd=path.parent, check=True)
 

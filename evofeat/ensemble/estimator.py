@@ -32,7 +32,7 @@ from evofeat.tables.table import Table
 from evofeat.tables.target import MAX_CLASSES
 
 PAPER_OPERATORS = ("add", "sub", "mul", "aq", "max", "min", "sqrt", "sin", "cos", "neg")
-_PAPER = {
+_PAPER: dict[str, Any] = {
     "population_size": 200,
     "generations": 30,
     "n_features": 30,

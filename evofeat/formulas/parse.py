@@ -53,12 +53,13 @@ def parse(texts: Sequence[str], inputs: Sequence[Leaf]) -> list[Expression]:
                 inside = build(operand)
                 return -inside if isinstance(inside, float) else call("neg", inside)
             case ast.BinOp(base, ast.Pow(), ast.Constant(2 | 3 | 4 as power)):
-                square = call("square", build(base))
-                if size(square) > MAX_SIZE:
+                inside = build(base)
+                if size(inside) > MAX_SIZE:
                     raise ValueError("it is too large")
-                return {2: square, 3: call("mul", square, *square.operands)}.get(
-                    power, call("square", square)
-                )
+                square = call("square", inside)
+                if power == 3:
+                    return call("mul", square, inside)
+                return square if power == 2 else call("square", square)
             case ast.Compare(_, _, [ast.Constant(str())]):
                 pass
             case ast.BinOp(a, op, b) | ast.Compare(a, [op], [b]) if type(op) in _INFIX:

@@ -91,6 +91,7 @@ class _Simplifier:
     def factor_out(self, name: str, a: _Sum, b: _Sum, values: np.ndarray) -> _Sum:
         """The call as factor · term + shift, with plain numbers left inside the term."""
         shift, write = 0.0, self.write
+        term: Expression
         if name in ("max", "min", "lt", "gt", "eq"):  # put both in the first operand's units
             if not a.terms:
                 a, b, name = b, a, {"lt": "gt", "gt": "lt"}.get(name, name)

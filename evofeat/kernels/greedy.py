@@ -90,7 +90,7 @@ def bagged_selection(
             square += 2 * overlap[best] + gram[best, best]
             for i in range(size):
                 overlap[bag[i]] += gram[best, bag[i]]
-    square = count = 0.0
+    square, count = 0.0, 0
     for i in range(len(picks)):
         count += picks[i]
         for j in range(len(picks) if picks[i] else 0):

@@ -11,6 +11,8 @@ from typing import Any
 import numba
 from numba.core import event
 
+_njit: Any = numba.njit  # its stubs know only the common options
+
 
 @functools.cache
 def _digest(module: str) -> str:
@@ -27,9 +29,9 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     function.__qualname__ += "_" + _digest(function.__module__.rpartition(".")[2])
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
-        return numba.njit(cache=True, **options)(function)
+        return _njit(cache=True, **options)(function)
     except RuntimeError:  # no folder is writable: compile in each process
-        return numba.njit(**options)(function)
+        return _njit(**options)(function)
 
 
 def inner(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -38,9 +40,9 @@ def inner(function: Callable[..., Any]) -> Callable[..., Any]:
     It cannot allocate or return arrays, and in exchange counts no references: those atomic
     counters are slow in a hot loop, above all on arrays that threads share.
     """
-    return numba.njit(
-        error_model="numpy", no_cfunc_wrapper=True, no_cpython_wrapper=True, _nrt=False
-    )(function)
+    return _njit(error_model="numpy", no_cfunc_wrapper=True, no_cpython_wrapper=True, _nrt=False)(
+        function
+    )
 
 
 class _CompileNotice(event.Listener):

@@ -15,7 +15,9 @@ from numba.core import cgutils
 
 FLOAT, INT = ir.FloatType(), ir.IntType(32)
 
-_ARITHMETIC = {  # ufunc: the instruction for floats, and for 32-bit patterns
+_ARITHMETIC: dict[
+    Any, tuple[str, str]
+] = {  # ufunc: the instruction for floats, and for 32-bit patterns
     np.add: ("fadd", "add"),
     np.subtract: ("fsub", "sub"),
     np.multiply: ("fmul", "mul"),
@@ -38,7 +40,7 @@ class Lanes(np.lib.mixins.NDArrayOperatorsMixin):
         self.width: int = value.type.count
         self.is_float: bool = value.type.element == FLOAT
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any) -> "Lanes":  # type: ignore[override]
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **_: Any) -> "Lanes":
         builder = self.builder
         if ufunc in _SERIES:
             return _SERIES[ufunc](self)
@@ -48,8 +50,8 @@ class Lanes(np.lib.mixins.NDArrayOperatorsMixin):
         if ufunc is np.negative:
             return self._new(builder.fneg(self.value))
         if ufunc in (np.maximum, np.minimum):
-            a, b = map(self._new, values)
-            return np.where(a > b if ufunc is np.maximum else a < b, a, b)  # type: ignore[return-value]
+            first_wins = (np.greater if ufunc is np.maximum else np.less)(*inputs)
+            return self._new(builder.select(first_wins.value, *values))
         if ufunc in _COMPARISONS:
             compare = builder.fcmp_ordered if self.is_float else builder.icmp_signed
             return self._new(compare(_COMPARISONS[ufunc], *values))

@@ -79,7 +79,8 @@ def _best(gain: Any, spread: Any, bits: Any) -> Any:
     """
     key = np.maximum(gain, 1e-30).reinterpret() + (bits.reinterpret() & 0xFFF)
     key = key & -LANES | np.arange(LANES)
-    return np.where(spread > CONSTANT_RANGE, key, -1).fold(np.maximum)
+    allowed: Any = np.where(spread > CONSTANT_RANGE, key, -1)
+    return allowed.fold(np.maximum)
 
 
 @lanewise(types.float32)

@@ -131,14 +131,16 @@ def put(array: Any, at: Any, value: Any) -> None:
     array.builder.store(value, (array + at).pointer)
 
 
-@intrinsic
-def full(_: Any, value: Any) -> Any:
+def _full(_: Any, value: Any) -> Any:
     """A vector with `value` in every lane."""
 
     def emit(context: Any, builder: Any, sig: Any, values: Any) -> Any:
         return splat(builder, context.cast(builder, values[0], value, types.float32), LANES).value
 
     return FULL(value), emit
+
+
+full: Any = intrinsic(_full)
 
 
 @lanewise(FULL)

@@ -3,7 +3,7 @@
 import keyword
 import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from evofeat.kernels.operators import OPERATORS
@@ -36,7 +36,7 @@ class Input:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Input":
-        found = cls(**fields | {"arguments": tuple(fields["arguments"])})
+        found = replace(cls(**fields), arguments=tuple(fields["arguments"]))
         if found.parser not in PARSERS or found.extractor not in EXTRACTORS:
             raise ValueError(f"unknown kind of input: {fields}")
         return found

@@ -67,7 +67,7 @@ def find_inputs(table: Table) -> list[Input]:
     unusable = []
     for name in table.names:
         parser = "numbers"
-        if not table.holds_numbers():
+        if not table.holds_numbers(name):
             parser = _PARSER_FOR.get(pd.api.types.infer_dtype(table.column(name)), "labels")
         parsed = table.parse(name, parser)
         if parser != "labels":

@@ -11,12 +11,16 @@ from sklearn.utils import check_array
 
 from evofeat.tables.inputs import PARSERS, Input
 
-_SMALL = 2**20  # cells; below this, one conversion of a whole frame beats one for each column
+_SMALL = 2**22  # cells; below this, converting a frame's numbers at once beats going by column
 
 
 def listed(names: Sequence[Any], most: int = 8) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(map(repr, names[:most])) + more
+
+
+def _is_plain(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "fiub"
 
 
 class Table:
@@ -28,21 +32,23 @@ class Table:
         if not isinstance(X, pd.DataFrame) and hasattr(X, "to_pandas"):  # Polars, Arrow
             X = X.to_pandas()
         self.named = isinstance(X, pd.DataFrame)
-        self._matrix: np.ndarray | None = None
+        self._frame: pd.DataFrame | None = None
+        plain: Sequence[int] = ()  # the columns that are also in _matrix
         if self.named:
             self._frame = X
             self.rename([str(label) for label in X.columns.tolist()])
-            plain = (isinstance(kind, np.dtype) and kind.kind in "fiub" for kind in X.dtypes.array)
-            if X.size < _SMALL and all(plain):
-                self._matrix = X.to_numpy(dtype=float)
+            if X.size < _SMALL:
+                plain = [j for j, dtype in enumerate(X.dtypes.tolist()) if _is_plain(dtype)]
+                self._matrix = X.take(plain, axis=1).to_numpy(dtype=float)
         else:
             X = np.array(X, dtype=object) if isinstance(X, list | tuple) else X
             X = check_array(X, dtype=None, ensure_all_finite=False)
             self.rename([f"x{j}" for j in range(X.shape[1])])
-            if X.dtype.kind in "fiub":
-                self._matrix = X
+            if _is_plain(X.dtype):
+                self._matrix, plain = X, range(X.shape[1])
             else:
                 self._frame = pd.DataFrame(X).infer_objects()
+        self._in_matrix = {j: at for at, j in enumerate(plain)}
         self.rows, self._source = len(X), X
         if not self.rows or not self.names:
             raise ValueError(f"X has {self.rows} rows and {len(self.names)} columns: it is empty")
@@ -62,16 +68,17 @@ class Table:
 
     def column(self, name: str) -> pd.Series:
         at = self._positions[name]
-        return self._frame.iloc[:, at] if self._matrix is None else pd.Series(self._matrix[:, at])
+        return pd.Series(self._matrix[:, at]) if self._frame is None else self._frame.iloc[:, at]
 
-    def holds_numbers(self) -> bool:
-        return self._matrix is not None
+    def holds_numbers(self, name: str) -> bool:
+        """Whether the column is known to be numeric without a look at it."""
+        return self._positions[name] in self._in_matrix
 
     def parse(self, name: str, parser: str) -> Any:
         """The column as `parser` reads it. The last one is kept, for its other inputs."""
         if self._parsed[0] != (name, parser):
-            direct = self._matrix is not None and parser == "numbers"
-            column = self._matrix[:, self._positions[name]] if direct else self.column(name)  # type: ignore[index]
+            at = self._in_matrix.get(self._positions[name]) if parser == "numbers" else None
+            column = self.column(name) if at is None else self._matrix[:, at]
             try:
                 self._parsed = (name, parser), PARSERS[parser](column)
             except ValueError as error:

@@ -72,7 +72,8 @@ def test_the_module_runs_without_the_package(tmp_path):
     unseen.to_pickle(tmp_path / "in.pkl")
     code = (
         "import sys; sys.modules.update(evofeat=None, sklearn=None, scipy=None, numba=None);"
-        "import features, pandas; features.transform(pandas.read_pickle('in.pkl')).to_pickle('out.pkl')"
+        "import features, pandas;"
+        "features.transform(pandas.read_pickle('in.pkl')).to_pickle('out.pkl')"
     )
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
     expected = model.set_output(transform="pandas").transform(unseen)

@@ -28,13 +28,13 @@ PAPER = {
 class Counting(EvolutionaryForestClassifier):
     evaluations = 0
 
-    def population_evaluation(self, *arguments, **options):
+    def population_evaluation(self, *arguments: object, **options: object) -> list:
         evaluated = super().population_evaluation(*arguments, **options)
         self.evaluations += len(evaluated)
         return evaluated
 
 
-def fit_and_predict(X, y, X_test, seed, **overrides):
+def fit_and_predict(X: list, y: list, X_test: list, seed: int, **overrides: int) -> tuple:
     """The fit's CPU seconds, how many individuals it evaluated, and its predictions."""
     warnings.simplefilter("ignore")
     random.seed(seed)

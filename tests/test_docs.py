@@ -1,0 +1,17 @@
+"""The examples in the README and the library's pages run as written."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.mark.parametrize("page", ["README", "docs/evofeat", "docs/formulas", "docs/saving"])
+def test_examples_run(page, tmp_path, monkeypatch):
+    text = (ROOT / f"{page}.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    namespace = {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), namespace)
+    assert len(namespace["model"].formulas_) > 0
