@@ -69,13 +69,13 @@ def columns(formula: str) -> frozenset[str]:
 
 
 def recovered(dataset: str, formulas: list[str]) -> dict[str, bool]:
-    """Three tests of a run's top formulas, the strictest first."""
+    """Three tests of a run's top formulas."""
     truth = true_columns(manifest().at[dataset, "true_formula"])
     used = [columns(formula) for formula in formulas]
     return {
         "first formula exact": used[:1] == [truth],
         "a top formula exact": truth in used,
-        "top formulas cover": truth <= frozenset().union(*used),
+        "exact together": truth == frozenset().union(*used),
     }
 
 
@@ -97,9 +97,9 @@ def recovery(study: Study) -> pd.DataFrame:
     caption = (
         "Share of DIGEN runs that recover the true columns: those whose redrawing changes the "
         f"class of at least {MATTERS:.0%} of rows. A formula is exact if it mentions all of them "
-        f"and no other. The top formulas, the {TOP_FORMULAS} most important, cover them if each is "
-        "in at least one. The right columns do not prove the right formula, and a rule spread over "
-        "several formulas counts only as covered. Nothing is tuned."
+        f"and no other. The top formulas, the {TOP_FORMULAS} most important, are exact "
+        "together if that is so of them taken as one, as when a rule is spread over several. The "
+        "right columns do not prove the right formula. Nothing is tuned."
     )
     return captioned(rows, "method", caption, unranked(study), study.note)
 

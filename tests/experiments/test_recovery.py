@@ -33,8 +33,8 @@ def test_the_classes_are_the_upper_half_and_the_rest():
 @pytest.mark.parametrize(
     ("formulas", "expected"),
     [
-        (["(X0 - 0.02) * X5 * sin(X2)", "X1"], [True, True, True]),
-        (["X0 * X5 * X2 + X1", "X0 * X5 * X2"], [False, True, True]),
+        (["(X0 - 0.02) * X5 * sin(X2)", "X5"], [True, True, True]),
+        (["X0 * X5 * X2 + X1", "X0 * X5 * X2"], [False, True, False]),
         (["X0 * X5", "X2"], [False, False, True]),
         (["X0 * X5"], [False, False, False]),
         ([], [False, False, False]),
@@ -46,4 +46,4 @@ def test_the_three_tests(formulas, expected):
 
 def test_the_table_counts_digen_runs_only():
     study = made_up_study({"evofeat-paper": 0}, ["digen8_4426", "digen7_6949", "sonar"])
-    assert recovery.recovery(study).iloc[0].tolist() == [50, 50, 50, "2 of 2", "1"]
+    assert recovery.recovery(study).iloc[0].tolist() == [50, 50, 0, "2 of 2", "1"]
