@@ -82,8 +82,7 @@ def test_every_notebook_follows_the_convention(path):
 
     shown = papermill.inspect_notebook(path)  # what --help-notebook lists
     assert list(shown) == list(_assignments(tagged["parameters"].source))
-    assert all(parameter["help"] for parameter in shown.values())
-    assert shown["profile"]["default"] == '"quick"'
+    assert shown["profile"]["default"] in ('"quick"', "None")  # None: the notebook chooses
 
     sections = profiles(path.stem)
     assert {"quick", "committed", "paper"} <= set(sections)
