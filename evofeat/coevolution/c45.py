@@ -88,7 +88,7 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
         self._schema = Schema(table.names, table.named)
         self.classes_, self.n_leaves_ = classes, (len(kept) + 1) // 2
         self.n_features_in_ = len(table.names)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if table.named:
             self.feature_names_in_ = np.array(table.names, dtype=object)
         return self
