@@ -4,7 +4,7 @@ import functools
 import html
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from numbers import Integral
+from numbers import Integral, Real
 from os import PathLike
 from typing import Any
 
@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from evofeat.formulas import export
 from evofeat.formulas.expression import Expression, evaluate, render, size
+from evofeat.formulas.forest import check_operators
 from evofeat.tables.schema import Schema
 from evofeat.tables.table import Table
 
@@ -136,8 +137,18 @@ def check_search_parameters(estimator: Any) -> None:
     check_scalar(estimator.generations, "generations", Integral, min_val=0)
     check_scalar(estimator.n_features, "n_features", Integral, min_val=1, max_val=1000)
     check_scalar(estimator.verbose, "verbose", Integral, min_val=0)
+    check_operators(estimator.operators)
+    check_rate(estimator.crossover_rate, "crossover_rate")
+    cv = estimator.cv
+    if isinstance(cv, str) or not (hasattr(cv, "split") or np.iterable(cv)):
+        check_scalar(cv, "cv", Integral, min_val=2)
     if estimator.n_jobs is not None and not check_scalar(estimator.n_jobs, "n_jobs", Integral):
         raise ValueError("n_jobs == 0 has no meaning; use None or 1 for one thread, -1 for all")
+
+
+def check_rate(rate: Any, name: str) -> None:
+    if not 0 <= check_scalar(rate, name, Real) <= 1:
+        raise ValueError(f"{name} must be between 0 and 1, not {rate}")
 
 
 def draw_seed(random_state: Any) -> int:

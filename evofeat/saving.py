@@ -2,8 +2,6 @@
 
 import io
 import json
-import os
-import secrets
 import zipfile
 import zlib
 from os import PathLike
@@ -14,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 import evofeat
+from evofeat.atomic import replacing
 from evofeat.ensemble import packing
 from evofeat.estimators import FormulaEstimator
 from evofeat.formulas.expression import from_json, to_json
@@ -52,21 +51,16 @@ def save(model: FormulaEstimator, path: str | PathLike[str]) -> None:
     text = json.dumps(description, indent=1)
 
     path = Path(path).resolve()
-    draft = path.with_name(f".{secrets.token_hex(8)}.evofeat-draft")
     if not path.parent.is_dir():
         raise FileNotFoundError(f"Cannot save {path.name}: there is no folder {path.parent}")
-    try:
-        with draft.open("xb") as file:
-            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bundle:
-                bundle.writestr("model.json", text)
-                for name, array in arrays.items():
-                    with bundle.open(f"{name}.npy", "w", force_zip64=True) as entry:
-                        np.save(entry, array, allow_pickle=False)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with (
+        replacing(path) as file,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bundle,
+    ):
+        bundle.writestr("model.json", text)
+        for name, array in arrays.items():
+            with bundle.open(f"{name}.npy", "w", force_zip64=True) as entry:
+                np.save(entry, array, allow_pickle=False)
 
 
 def load(path: str | PathLike[str]) -> Any:

@@ -8,10 +8,12 @@ import pytest
 ROOT = Path(__file__).parents[1]
 
 
-@pytest.mark.parametrize("page", ["README", "docs/evofeat", "docs/formulas", "docs/saving"])
+@pytest.mark.parametrize(
+    "page", ["README", "docs/evofeat", "docs/formulas", "docs/saving", "docs/coevolution"]
+)
 def test_examples_run(page, tmp_path, monkeypatch):
     text = (ROOT / f"{page}.md").read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
     namespace = {}
     exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), namespace)
-    assert len(namespace["model"].formulas_) > 0
+    assert len(namespace.get("search", namespace["model"]).formulas_) > 0

@@ -3,7 +3,7 @@
 import functools
 import itertools
 from collections.abc import Sequence
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -13,12 +13,12 @@ from sklearn.utils import check_scalar
 from evofeat.coevolution.search import Breeder, Generation, cooperative_gp, plain_gp
 from evofeat.coevolution.spelling import shorten
 from evofeat.coevolution.wrapper import Wrapper
-from evofeat.ensemble.problem import assign_folds, check_groups
 from evofeat.estimators import FormulaEstimator, check_search_parameters, draw_seed, progress
-from evofeat.formulas.forest import check_operators, make_primitives
+from evofeat.formulas.forest import make_primitives
 from evofeat.formulas.terminals import Terminals
 from evofeat.kernels.chance import new_state
 from evofeat.kernels.threads import Workers
+from evofeat.tables.rows import assign_folds, check_groups
 from evofeat.tables.schema import Schema, find_inputs
 from evofeat.tables.table import Table
 from evofeat.tables.target import encode_target
@@ -155,16 +155,11 @@ class CoevolutionTransformer(FormulaEstimator):
 
     def _check_parameters(self) -> None:
         check_search_parameters(self)
-        check_operators(self.operators)
         check_scalar(self.cooperative, "cooperative", (bool, np.bool_))
         check_scalar(self.max_height, "max_height", Integral, min_val=1, max_val=MAX_HEIGHT)
         check_scalar(self.tournament_size, "tournament_size", Integral, min_val=1, max_val=1000)
-        if not 0 <= check_scalar(self.crossover_rate, "crossover_rate", Real) <= 1:
-            raise ValueError(f"crossover_rate must be between 0 and 1, not {self.crossover_rate}")
         if self.max_samples is not None:
             check_scalar(self.max_samples, "max_samples", Integral, min_val=10)
-        if isinstance(self.cv, str) or not (hasattr(self.cv, "split") or np.iterable(self.cv)):
-            check_scalar(self.cv, "cv", Integral, min_val=2)
         if (trees := self.population_size * self.n_features) > MAX_TREES:
             raise ValueError(
                 f"population_size × n_features is {trees:,}, and the limit is {MAX_TREES:,}"

@@ -21,8 +21,13 @@ from evofeat.ensemble.ranking import top_formulas
 from evofeat.ensemble.search import Generation, evolve
 from evofeat.ensemble.training import TrainingSet
 from evofeat.ensemble.variation import Settings
-from evofeat.estimators import FormulaEstimator, check_search_parameters, draw_seed, progress
-from evofeat.formulas.forest import check_operators
+from evofeat.estimators import (
+    FormulaEstimator,
+    check_rate,
+    check_search_parameters,
+    draw_seed,
+    progress,
+)
 from evofeat.formulas.parse import parse
 from evofeat.formulas.terminals import Terminals
 from evofeat.kernels.prefix import MAX_HEIGHT
@@ -47,6 +52,7 @@ _PAPER: dict[str, Any] = {
     "class_weight": "balanced",
     "max_samples": None,
 }
+MAX_POPULATION = 5000  # the archive's work and memory grow with its square
 FORMULA_ROWS = 2000  # on which formulas are compared and simplified
 
 
@@ -271,12 +277,10 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
 
     def _check_parameters(self) -> None:
         check_search_parameters(self)
-        check_operators(self.operators)
         check_scalar(self.max_height, "max_height", Integral, min_val=2, max_val=MAX_HEIGHT)
         check_scalar(self.n_formulas, "n_formulas", Integral, min_val=1, max_val=1000)
-        for name in ("crossover_rate", "mutation_rate"):
-            if not 0 <= check_scalar(getattr(self, name), name, Real) <= 1:
-                raise ValueError(f"{name} must be between 0 and 1, not {getattr(self, name)}")
+        check_rate(self.mutation_rate, "mutation_rate")
+        check_scalar(self.population_size, "population_size", Integral, max_val=MAX_POPULATION)
         for name in ("lexicase", "self_competitive", "warm_start"):
             check_scalar(getattr(self, name), name, (bool, np.bool_))
         if not _is_list(self.learners) or not self.learners or set(self.learners) - set(LEARNERS):
@@ -287,8 +291,6 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
             raise ValueError(f"max_time must be a positive number of seconds, not {self.max_time}")
         if self.max_samples not in (None, "auto"):
             check_scalar(self.max_samples, "max_samples", Integral, min_val=MAX_CLASSES)
-        if isinstance(self.cv, str) or not (hasattr(self.cv, "split") or np.iterable(self.cv)):
-            check_scalar(self.cv, "cv", Integral, min_val=2)
 
 
 def _is_list(value: Any) -> bool:

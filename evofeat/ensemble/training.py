@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from evofeat.ensemble.problem import Problem, assign_folds, check_groups, class_weights, sample_rows
+from evofeat.ensemble.problem import Problem, class_weights
 from evofeat.formulas.terminals import Terminals
+from evofeat.tables.rows import assign_folds, check_groups, sample_rows
 from evofeat.tables.schema import check_size
 from evofeat.tables.table import Table
 from evofeat.tables.target import check_weights, encode_target

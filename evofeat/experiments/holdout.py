@@ -9,8 +9,8 @@ import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 from statsmodels.regression.linear_model import OLS
 
-from evofeat.ensemble.problem import assign_folds
 from evofeat.experiments.baselines import LightGBM, logistic
+from evofeat.tables.rows import assign_folds
 from evofeat.tables.schema import find_inputs
 from evofeat.tables.table import Table
 

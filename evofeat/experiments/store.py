@@ -1,15 +1,14 @@
 """Where finished runs are kept: a folder with one file a run, and a compact CSV table."""
 
 import json
-import os
 import tempfile
-import uuid
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from evofeat.atomic import replacing
 from evofeat.experiments.keys import make_key
 
 if TYPE_CHECKING:
@@ -78,17 +77,9 @@ class Store:
 
 
 def write_atomically(path: Path, text: str) -> None:
-    """Replace `path` so that a reader, or a crash, sees the old contents or the new."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}.partial")
-    try:
-        with partial.open("w", encoding="utf-8", newline="") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with replacing(path) as file:
+        file.write(text.encode())
 
 
 def read_table(path: str | Path) -> pd.DataFrame:

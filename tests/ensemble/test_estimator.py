@@ -11,8 +11,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from evofeat import EvoFeatClassifier
 from evofeat.ensemble import fitness
-from evofeat.ensemble.problem import assign_folds, sample_rows
 from evofeat.ensemble.variation import fingerprints
+from evofeat.tables.rows import assign_folds, sample_rows
 from tests.samples import mixed, small, xor
 
 EXEMPT = {

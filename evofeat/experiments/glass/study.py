@@ -30,8 +30,7 @@ INDEX = ["method", "n_features", "seed"]
 
 
 def load_glass() -> Table:
-    X, y = load_dataset("glass-uci")
-    return X.rename(columns=lambda name: name.strip("'")), y
+    return load_dataset("glass-uci")
 
 
 def split_glass(y: pd.Series, seed: int) -> tuple[np.ndarray, np.ndarray]:
