@@ -6,6 +6,9 @@ EXTRAS ?= dev
 # Which notebooks to run, such as NOTEBOOKS="01 03"; all of them if empty.
 NOTEBOOKS ?=
 
+# uv installs no bytecode, so with this set each process would compile pandas and the rest anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 BIN := .venv/bin
 INSTALLED := .venv/installed-$(EXTRAS)
 

@@ -55,7 +55,7 @@ class _CompileNotice(event.Listener):
         if not self.shown and module.startswith("evofeat."):
             self.shown = True
             print(
-                "evofeat: compiling kernels for this processor (about 20 s, then cached)",
+                "evofeat: compiling kernels for this processor (up to half a minute; then cached)",
                 file=sys.stderr,
             )
 

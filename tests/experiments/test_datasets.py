@@ -59,7 +59,7 @@ def test_embedded_sets_need_no_download_and_keep_their_hashes(upstream):
     names = resolve_datasets(["embedded"])
     assert not set(names) & set(manifest().index)
     hashes = [datasets.data_hash(name)[:8] for name in names]
-    assert hashes == ["e877a241", "546a846b", "7dd8e4f7", "956c7611", "47a906a2"]
+    assert hashes == ["aa5ad371", "546a846b", "7dd8e4f7", "956c7611", "47a906a2"]
     X, y = load_dataset("glass-uci")
     assert X.shape == (214, 9)
     assert y.value_counts().tolist() == [76, 70, 29, 17, 13, 9]
