@@ -30,8 +30,9 @@ def select_archive(
     grams = aligned_zeros(parts, padded(count), padded(count))
 
     def add_part(part: int, _: int) -> None:
-        start, end = bounds[part : part + 2]
-        residual_gram(candidates.proba, problem.y, problem.weight, start, end, grams[part])
+        rows = slice(*bounds[part : part + 2].tolist())
+        proba = np.array([candidate[:, rows] for candidate in candidates.proba])
+        residual_gram(proba, problem.y[rows], problem.weight[rows], grams[part])
 
     workers.run(add_part, parts)
     gram = grams.sum(axis=0)

@@ -11,7 +11,7 @@ from evofeat.ensemble.problem import Problem
 from evofeat.kernels.scores import summarise
 from evofeat.kernels.threads import Workers
 
-ALWAYS_EVALUATED = 4  # individuals, however short the time
+ALWAYS_EVALUATED = 16  # individuals, however short the time
 
 
 class Evaluator:
@@ -23,7 +23,7 @@ class Evaluator:
     def __call__(self, genomes: Genomes, deadline: float = math.inf) -> Population:
         """The individuals that were reached by `deadline`, a value of `time.monotonic`."""
         count, y, rows = len(genomes), self.problem.y, self.problem.columns.shape[1]
-        proba = np.empty((count, self.problem.classes, rows), np.float32)
+        proba = [np.empty((self.problem.classes, rows), np.float32) for _ in range(count)]
         losses = np.zeros((count, rows), np.float32)
         importance = np.full((count, genomes.n_features), np.nan)
 

@@ -45,7 +45,8 @@ class Population:
     """Cross-validated individuals."""
 
     genomes: Genomes
-    proba: np.ndarray  # (individuals, classes, padded rows) out of fold
+    # Out of fold, (classes, padded rows) each. These dwarf all else, so they are never copied.
+    proba: list[np.ndarray]
     losses: np.ndarray  # (individuals, padded rows)
     importance: np.ndarray  # (individuals, n_features), the paper's θ
 
@@ -53,13 +54,13 @@ class Population:
         return len(self.genomes)
 
     def take(self, chosen: np.ndarray) -> "Population":
-        arrays = (array[chosen] for array in (self.proba, self.losses, self.importance))
-        return Population(self.genomes.take(chosen), *arrays)
+        genomes, proba = self.genomes.take(chosen), [self.proba[i] for i in chosen.tolist()]
+        return Population(genomes, proba, self.losses[chosen], self.importance[chosen])
 
     def __add__(self, other: "Population") -> "Population":
         return Population(
             self.genomes + other.genomes,
-            np.concatenate([self.proba, other.proba]),
+            self.proba + other.proba,
             np.concatenate([self.losses, other.losses]),
             np.concatenate([self.importance, other.importance]),
         )

@@ -23,27 +23,25 @@ def residual_gram(
     proba: np.ndarray,
     y: np.ndarray,
     weight: np.ndarray,
-    start: int,
-    end: int,
     gram: np.ndarray,
 ) -> None:
-    """Add Σ weight · residualᵢ · residualⱼ over rows `start` to `end` to `gram`'s lower triangle.
+    """Add Σ weight · residualᵢ · residualⱼ over the rows to `gram`'s lower triangle.
 
-    proba : (candidates, classes, padded rows)
+    proba : (candidates, classes, rows)
     gram  : (padded candidates, padded candidates)
     """
-    candidates, classes, stride = proba.shape
+    candidates, classes, rows = proba.shape
     width = len(gram)
     batch, terms = np.zeros((BATCH, width), np.float32), np.empty((2, BATCH), np.float32)
     copies = np.float32(2 if classes == 2 else 1)  # two classes' residuals mirror each other
     for label in range(classes == 2, classes):
-        for first in range(start, end, BATCH):
-            count = min(BATCH, end - first)
+        for first in range(0, rows, BATCH):
+            count = min(BATCH, rows - first)
             for r in range(count):
                 terms[0, r] = y[first + r] == label
                 terms[1, r] = np.sqrt(copies * weight[first + r])
             for i in range(candidates):
-                at = (i * classes + label) * stride + first
+                at = (i * classes + label) * rows + first
                 for r in range(count):
                     residual = (get(proba, at + r) - get(terms, r)) * get(terms, BATCH + r)
                     put(batch, r * width + i, residual)

@@ -23,7 +23,7 @@ def scored(genomes, importance=None):
     count, k = len(genomes), genomes.n_features
     importance = np.full((count, k), 1 / k) if importance is None else np.array(importance, float)
     losses = np.random.default_rng(0).random((count, 32), "f4")
-    return Population(genomes, np.zeros((count, 2, 32), "f4"), losses, importance)
+    return Population(genomes, [np.zeros((2, 32), "f4")] * count, losses, importance)
 
 
 def individuals(*trees_of_each):

@@ -32,7 +32,7 @@ def candidates(classes, count=40, rows=70):
     proba += np.linspace(0, 0.3, count)[:, None, None] * np.eye(classes)[:, y]
     proba = (proba / proba.sum(axis=1, keepdims=True)).astype("f4")
     gram = aligned_zeros(padded(count), padded(count))
-    residual_gram(proba, y, weight, 0, rows, gram)
+    residual_gram(proba, y, weight, gram)
     return proba, y, weight, gram
 
 
