@@ -46,7 +46,7 @@ def main() -> None:
     load_kernels()
     with peer_session("evolutionary-forest") as call:
         X = np.random.default_rng(0).normal(size=(60, 3)).tolist()  # the peer compiles too
-        call("fit_and_predict", X=X, y=[0, 1] * 30, X_test=X, seed=0, n_gen=1, n_pop=20)
+        call("fit_and_predict", X=X, y=[0, 1] * 30, X_test=X, seed=0, n_gen=1, n_pop=100)
         print_header(
             "dataset", "rows × inputs, classes", "evaluations", "theirs, s", "ours, s", "ratio",
             "their accuracy", "our accuracy",
