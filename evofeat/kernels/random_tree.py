@@ -27,6 +27,7 @@ from evofeat.kernels.vectors import (
 
 ROW = 0xFFFFFFFF  # an entry is class << 32 | row
 CONSTANT_RANGE = 1e-7  # scikit-learn's threshold for a constant feature
+MIN_IMPURITY = 1e-6  # below it, float32 gains are noise, and the light rows should not win leaves
 
 
 class Tree(NamedTuple):
@@ -146,7 +147,7 @@ def _grow(
                 whole, squares = whole + in_class, squares + in_class * in_class
             gain = (left_squares * right + right_squares * left) / (left * right) - squares / whole
             key = _best(gain, high - low, bits)
-            if key > best:
+            if key > best and squares < whole * whole * (1 - MIN_IMPURITY):
                 store(candidates, 0, cuts)
                 best, best_block, cut = key, block, get(candidates, key % LANES)
         if best < 0:  # an impure leaf

@@ -65,6 +65,12 @@ def test_identical_rows_share_a_leaf_by_weight():
     np.testing.assert_allclose(proba, [[0.75, 0.25]] * 3 + [[1, 0]])
 
 
+def test_a_class_of_negligible_weight_wins_no_leaf():
+    X, y = make(7, 2)
+    _, proba = refit_and_predict(X, y, np.where(y, 1e-4, 1e3))
+    assert not proba.argmax(axis=1).any()
+
+
 def test_tied_features_win_equally_often():
     X, y = make(7, 2, discrete=True)
     copies = np.repeat(X[:, :1], 40, axis=1)
