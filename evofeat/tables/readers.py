@@ -12,6 +12,10 @@ import pandas as pd
 
 def numbers(column: Any) -> Any:
     """Floats, with NaN for a gap. A duration counts in seconds."""
+    if column.dtype == object:
+        column = column.infer_objects()
+    if column.dtype.kind == "M" and column.isna().all():  # pandas takes a lone NaT for a date
+        return np.full(len(column), np.nan)
     if column.dtype.kind == "m":
         column = column.dt.total_seconds()
     if column.dtype.kind in "Mc":
@@ -34,6 +38,8 @@ def labels(column: Any) -> Any:
 
 def dates(column: Any) -> Any:
     """Times in UTC. Text must be in ISO 8601 form, which cannot confuse days and months."""
+    if column.dtype.kind in "fiub" and column.notna().any():
+        raise ValueError("it holds numbers where dates are needed")
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.to_timestamp()
     return pd.DatetimeIndex(pd.to_datetime(column, utc=True, format="ISO8601")).as_unit("us")

@@ -21,7 +21,8 @@ MIN_LEVEL_SHARE = 0.005
 _PARSER_FOR = dict.fromkeys(
     ["integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty", "complex"],
     "numbers",
-) | {"timedelta64": "numbers"}
+)
+_PARSER_FOR |= dict.fromkeys(["timedelta64", "timedelta"], "numbers")
 _PARSER_FOR |= dict.fromkeys(["datetime64", "datetime", "date", "period"], "dates")
 
 

@@ -63,6 +63,15 @@ def test_a_column_keeps_its_meaning_when_its_dtype_drifts():
         assert np.array_equal(model.predict_proba(other), model.predict_proba(X))
 
 
+def test_rows_rebuilt_one_at_a_time_give_the_same_numbers():
+    X, y = mixed()
+    model = small(n_features=30).fit(X, y)
+    rows = [model.predict_proba(pd.DataFrame([row])) for row in X.head(40).to_dict("records")]
+    assert np.array_equal(np.vstack(rows), model.predict_proba(X.head(40).astype(object)))
+    with pytest.raises(ValueError, match=r"'seen'.*numbers where dates"):
+        model.predict(X.assign(seen=45306))
+
+
 def test_unique_text_adds_no_inputs_and_many_levels_add_few():
     X = pd.DataFrame({"id": [f"p{i}" for i in range(1000)], "town": np.arange(1000) % 100})
     with pytest.warns(UserWarning, match="'id'"):
