@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 from statsmodels.regression.linear_model import OLS
+from threadpoolctl import threadpool_limits
 
 from evofeat.experiments.baselines import LightGBM, logistic
 from evofeat.tables.rows import assign_folds
@@ -108,7 +109,8 @@ def _tuned_logistic(X: np.ndarray, y: np.ndarray, splits: list[Split], seed: int
         models = (logistic(seed, C=C, max_iter=300).fit(X[fit], y[fit]) for fit, _ in splits)
         return _validation_loss(list(models), X, y, splits)
 
-    return logistic(seed, C=min(PENALTIES, key=loss), max_iter=1000)
+    with threadpool_limits(1):  # on these small products, BLAS's threads mostly wait for each other
+        return logistic(seed, C=min(PENALTIES, key=loss), max_iter=1000)
 
 
 def _tuned_booster(X: np.ndarray, y: np.ndarray, splits: list[Split], seed: int) -> Any:
