@@ -53,9 +53,13 @@ def published_for(study: Study, table: int) -> pd.DataFrame:
 
 
 def by_mean(study: Study) -> list[str]:
-    """The reference, then the others from the strongest rival down, then those without runs."""
+    """The reference, then the others from the strongest rival down; unfinished ones come last."""
     behind = {name: study.gain(study.reference, name).percent for name in study.methods[1:]}
-    return [study.reference, *pd.Series(behind, dtype=float).sort_values(kind="stable").index]
+    rivals, finished = (
+        pd.Series(behind, dtype=float).sort_values(kind="stable"),
+        study.ranked_methods(),
+    )
+    return [study.reference, *sorted(rivals.index, key=lambda name: name not in finished)]
 
 
 def budget(study: Study, method: str) -> str:
