@@ -19,7 +19,7 @@ from evofeat.formulas.expression import from_json, to_json
 from evofeat.tables.inputs import Input
 from evofeat.tables.schema import Schema
 
-FORMAT, VERSION = "evofeat-model", 1
+FORMAT, VERSION = "evofeat-model", 2
 _ESTIMATORS = ("EvoFeatClassifier", "CoevolutionTransformer")
 _DAMAGE = (
     zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError,
@@ -71,7 +71,7 @@ def load(path: str | PathLike[str]) -> Any:
                 return _read(bundle)
         except _NewerFormat as newer:
             raise ValueError(
-                f"{path} is in model format {newer}, from a newer evofeat; this one reads format "
+                f"{path} is in model format {newer}, from a newer evofeat; this one reads up to "
                 f"{VERSION}. Upgrade evofeat to open it."
             ) from None
         except _DAMAGE as error:
@@ -85,14 +85,16 @@ def _read(bundle: zipfile.ZipFile) -> Any:
     if description["version"] > VERSION:
         raise _NewerFormat(description["version"])
     kind = _ESTIMATORS[_ESTIMATORS.index(description["estimator"])]
+    arrays = {  # `read` verifies each entry's checksum
+        name.removesuffix(".npy"): np.load(io.BytesIO(bundle.read(name)), allow_pickle=False)
+        for name in bundle.namelist()
+        if name.endswith(".npy")
+    }
+    if (kind, description["version"]) == ("EvoFeatClassifier", 1):
+        packing.upgrade_format_1(description, arrays)
     parameters = {name: _restored(value) for name, value in description["parameters"].items()}
     model = getattr(evofeat, kind)(**parameters)
     if isinstance(model, evofeat.EvoFeatClassifier):
-        arrays = {  # `read` verifies each entry's checksum
-            name.removesuffix(".npy"): np.load(io.BytesIO(bundle.read(name)), allow_pickle=False)
-            for name in bundle.namelist()
-            if name.endswith(".npy")
-        }
         packing.unpack(model, description, arrays)
     model.history_ = pd.DataFrame(description["history"])
     formulas = [from_json(formula, Input.from_json) for formula in description["formulas"]]

@@ -92,7 +92,7 @@ def test_the_coevolution_transformer_is_saved_too(tmp_path):
     assert loaded.get_params() == model.get_params()
 
 
-@pytest.mark.parametrize("name", ["classifier-1", "coevolution-1"])
+@pytest.mark.parametrize("name", ["classifier-1", "classifier-2", "coevolution-1"])
 def test_released_formats_keep_opening(name):
     """The fixtures and their answers were written by the release that introduced the format."""
     answers = json.loads((FIXTURES / f"{name}.json").read_text())
@@ -100,6 +100,18 @@ def test_released_formats_keep_opening(name):
     assert loaded.formulas_["formula"].tolist() == answers.pop("formulas")
     for method, expected in answers.items():
         np.testing.assert_allclose(getattr(loaded, method)(rows), expected, atol=1e-5)
+
+
+def test_a_format_1_classifier_is_upgraded_and_goes_on_as_it_would_have(tmp_path):
+    old = load(FIXTURES / "classifier-1.evofeat")
+    assert (old.n_pairs, old.n_finalists, old.calibration) == (None, None, None)
+    old.save(tmp_path / "again")
+    again = load(tmp_path / "again")
+    assert np.array_equal(again.predict_proba(X), old.predict_proba(X))
+    labels = Y.mask(X["change"] == 2, "maybe")
+    again.set_params(warm_start=True, generations=old.generations + 1).fit(X, labels)
+    assert again.history_.head(-1).equals(old.history_)
+    assert np.array_equal(again._committee.picks, again._checkpoint.picks)
 
 
 def test_a_failed_save_leaves_the_old_file(model, path, monkeypatch):
@@ -136,6 +148,8 @@ def test_damage_is_reported_or_harmless(model, path):
         ("members/nodes.npy", lambda nodes: nodes + (999 << 32)),
         ("population/offsets.npy", lambda offsets: offsets * 2),
         ("member0/scaling.npy", lambda scaling: scaling[:, :5]),
+        ("archive/picks.npy", lambda picks: picks[1:]),
+        ("calibration.npy", lambda numbers: numbers[1:]),
         ("picks.npy", lambda picks: picks.astype(object)),
         ("model.json", lambda description: description | {"estimator": "load"}),
         ("model.json", lambda description: description | {"formulas": [["eval", 1]]}),

@@ -1,5 +1,6 @@
-"""The archive's members, refitted: the model that predicts."""
+"""The ensemble's members, refitted: the model that predicts."""
 
+import itertools
 import math
 import time
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from evofeat.ensemble.calibration import Calibration
 from evofeat.ensemble.learners import Bench, Fitted, Trainer
 from evofeat.ensemble.population import Genomes
 from evofeat.ensemble.problem import Problem
@@ -22,22 +24,20 @@ class Committee:
     picks: np.ndarray
     fitted: list[Fitted]
     classes: int
+    calibration: Calibration | None
 
     @classmethod
     def refit(
         cls,
         genomes: Genomes,
         picks: np.ndarray,
+        calibration: Calibration | None,
         everything: Problem,
         sample: Problem,
         workers: Workers,
         deadline: float = math.inf,
     ) -> "Committee":
-        """Fit the heaviest members first, on `everything` until `deadline`, then on `sample`.
-
-        A tree on all rows stops splitting at the resolution that it had in the search's sample,
-        so a model's size does not grow with the table.
-        """
+        """Fit the heaviest members first, on `everything` until `deadline`, then on `sample`."""
         order = np.argsort(-picks, kind="stable")
         trainers: dict[tuple[int, int], Trainer] = {}
         fitted: dict[int, Fitted] = {}
@@ -45,31 +45,45 @@ class Committee:
         def fit(turn: int, worker: int) -> None:
             problem, i = everything if time.monotonic() < deadline else sample, order[turn]
             if (key := (worker, problem.rows)) not in trainers:
-                min_split = math.ceil(2 * problem.rows / sample.rows)
-                trainers[key] = Trainer(genomes.n_features, problem, min_split)
+                trainers[key] = Trainer(genomes.n_features, problem, sample.rows)
             fitted[i] = trainers[key].refit(
                 *genomes.features(i), genomes.learner[i], genomes.seed[i]
             )
 
         workers.run(fit, len(genomes))
-        return cls(genomes, picks, [fitted[i] for i in range(len(genomes))], sample.classes)
+        members = [fitted[i] for i in range(len(genomes))]
+        return cls(genomes, picks, members, sample.classes, calibration)
 
     @cached_property
     def columns(self) -> list[int]:
         """The terminals that prediction needs."""
         return self.genomes.trees.columns().tolist()
 
+    @cached_property
+    def _runs(self) -> list[list[int]]:
+        """Runs of members that share their features, which are then constructed only once."""
+
+        def features(i: int) -> bytes:
+            nodes, offsets = self.genomes.features(i)
+            return nodes[offsets[0] : offsets[-1]].tobytes() + self.fitted[i].scaling.tobytes()
+
+        return [list(run) for _, run in itertools.groupby(range(len(self.fitted)), features)]
+
     def predict_proba(self, columns: np.ndarray, rows: int, workers: Workers) -> np.ndarray:
         """The weighted mean of the members' probabilities, of shape (rows, classes)."""
-        result = np.empty((rows, self.classes))
+        result, runs, picks = np.empty((rows, self.classes)), self._runs, self.picks.tolist()
 
         def predict(part: int, _: int) -> None:
             chunk = np.ascontiguousarray(columns[:, part * CHUNK : (part + 1) * CHUNK])
             bench = Bench(self.genomes.n_features, chunk.shape[1])
             proba, whole = aligned_zeros(2, self.classes, chunk.shape[1])
-            for i, (fitted, picks) in enumerate(zip(self.fitted, self.picks.tolist(), strict=True)):
-                bench.predict(*self.genomes.features(i), fitted, chunk, proba)
-                whole += picks * proba
+            for run in runs:
+                bench.construct(*self.genomes.features(run[0]), self.fitted[run[0]].scaling, chunk)
+                for i in run:
+                    bench.predict(self.fitted[i], proba)
+                    whole += picks[i] * proba
+            if self.calibration:
+                whole = self.calibration.apply(whole / self.picks.sum())
             out = result[part * CHUNK : (part + 1) * CHUNK]
             out[:] = (whole / sum(whole, np.zeros(whole.shape[1]))).T[: len(out)]
 

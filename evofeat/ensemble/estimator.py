@@ -13,13 +13,17 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import check_scalar
 
 from evofeat.ensemble.archive import Archive
+from evofeat.ensemble.calibration import Calibration
 from evofeat.ensemble.committee import Committee
+from evofeat.ensemble.finals import entrants, final_round
 from evofeat.ensemble.fitness import Evaluator
-from evofeat.ensemble.learners import LEARNERS, LINEAR
+from evofeat.ensemble.learners import FINAL_LEARNERS, LEARNERS
+from evofeat.ensemble.pairs import best_pairs
 from evofeat.ensemble.population import Genomes
+from evofeat.ensemble.problem import Problem
 from evofeat.ensemble.ranking import top_formulas
 from evofeat.ensemble.search import Generation, evolve
-from evofeat.ensemble.training import TrainingSet
+from evofeat.ensemble.training import FINAL_FOLDS, TrainingSet
 from evofeat.ensemble.variation import Settings
 from evofeat.estimators import (
     FormulaEstimator,
@@ -37,7 +41,10 @@ from evofeat.tables.table import Table
 from evofeat.tables.target import MAX_CLASSES
 
 PAPER_OPERATORS = ("add", "sub", "mul", "aq", "max", "min", "sqrt", "sin", "cos", "neg")
+#: The steps that the paper lacks. None switches one off.
+ADDITIONS = ("n_pairs", "n_finalists", "calibration")
 _PAPER: dict[str, Any] = {
+    **dict.fromkeys(ADDITIONS),
     "population_size": 200,
     "generations": 30,
     "n_features": 30,
@@ -61,8 +68,18 @@ class Checkpoint(NamedTuple):
 
     seed: int
     population: Genomes
+    archive: Genomes
+    picks: np.ndarray  # the archive's
     seen: np.ndarray
     seeds: int  # how many terminals are the user's formulas
+
+
+class _Setup(NamedTuple):
+    data: TrainingSet
+    schema: Schema
+    terminals: Terminals
+    seeds: int
+    seed: int
 
 
 class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
@@ -93,6 +110,13 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
         Of a formula tree, from 2 to 12.
     cv : int, splitter or list of splits
         The search's inner folds. An integer stratifies, and respects `groups` if given.
+    n_pairs : int or None
+        Pairs of columns, found by a screen of all pairs, whose products start in the population.
+    n_finalists : int or None
+        Feature sets that a final round tries, beside plain columns, under learners of several
+        strengths. With None the search's archive is the ensemble.
+    calibration : "logistic" or None
+        Correct the ensemble's probabilities, on its out-of-fold predictions.
     class_weight : None, "balanced" or dict
         With None, probabilities reflect the class frequencies.
     n_formulas : int
@@ -127,8 +151,8 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
     def __init__(
         self,
         *,
-        population_size: int = 200,
-        generations: int = 30,
+        population_size: int = 150,
+        generations: int = 20,
         n_features: int = 30,
         learners: Sequence[str] = LEARNERS,
         operators: Sequence[str] = PAPER_OPERATORS,
@@ -137,8 +161,11 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
         self_competitive: bool = True,
         crossover_rate: float = 0.8,
         mutation_rate: float = 0.05,
-        max_height: int = 8,
-        cv: Any = 5,
+        max_height: int = 5,
+        cv: Any = 3,
+        n_pairs: int | None = 100,
+        n_finalists: int | None = 12,
+        calibration: str | None = "logistic",
         class_weight: str | dict[Any, float] | None = None,
         n_formulas: int = 10,
         max_samples: int | str | None = "auto",
@@ -160,6 +187,9 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
         self.mutation_rate = mutation_rate
         self.max_height = max_height
         self.cv = cv
+        self.n_pairs = n_pairs
+        self.n_finalists = n_finalists
+        self.calibration = calibration
         self.class_weight = class_weight
         self.n_formulas = n_formulas
         self.max_samples = max_samples
@@ -175,7 +205,7 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
         return cls(**_PAPER | overrides)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Search for features, then refit the archive's members on all rows.
+        """Search for features, choose an ensemble, and refit its members on all rows.
 
         X is a DataFrame with columns of any type, or an array. Only the ratios of `sample_weight`
         matter. Rows with the same value in `groups` stay in one inner fold. After Ctrl-C the
@@ -184,52 +214,20 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
         self._check_parameters()
         deadline = time.monotonic() + (self.max_time or math.inf)
         resuming = self.warm_start and self.__sklearn_is_fitted__()
-        seed = self._checkpoint.seed if resuming else draw_seed(self.random_state)
-        table = self._open(X) if resuming else Table(X)
-        data = TrainingSet(
-            table, y, sample_weight, groups, self.class_weight, self.cv, self.max_samples, seed
-        )
-        if resuming:
-            self._check_resumable(data.classes)
-            schema, terminals, seeds = self._schema, self._terminals, self._checkpoint.seeds
-        else:
-            inputs = find_inputs(data.table)
-            given = parse(self.seed_formulas or [], inputs)
-            schema, seeds = Schema(table.names, table.named), len(given)
-            terminals = Terminals.fit([*inputs, *given], data.table.read, data.table.rows)
-        steering = {name: getattr(self, name) for name in Settings._fields[:-2]}
-        settings = Settings(**steering, terminals=len(terminals), seeds=seeds)
+        setup = self._set_up(X, y, sample_weight, groups, resuming)
         history = self.history_.to_dict("records") if resuming else []
 
         with Workers(self.n_jobs) as workers:
-            evaluate = Evaluator(data.folded(terminals), self.n_features, workers)
+            problem = setup.data.folded(setup.terminals)
+            evaluate = Evaluator(problem, self.n_features, workers)
             last = self._restore(evaluate) if resuming else None
-
-            def search_deadline() -> float:  # leaves time to refit, at one fit for each member
-                members = len(last.archive.members) if last else self.population_size / 4
-                one_fit = evaluate.seconds / (evaluate.problem.folds - 1)
-                return deadline - 2 * members * one_fit * data.table.rows / evaluate.problem.rows
-
-            def finish(generation: Generation, until: float) -> None:
-                members, picks, _ = generation.archive
-                sample = data.unfolded(evaluate.problem)
-                everything = sample
-                if data.sampled and time.monotonic() < until:
-                    everything = data.whole(terminals, members.genomes.trees.columns())
-                committee = Committee.refit(
-                    members.genomes, picks, everything, sample, workers, until
-                )
-                rows = data.glimpse(FORMULA_ROWS)
-                top = top_formulas(
-                    generation.archive, terminals, rows.read, rows.rows, self.n_formulas
-                )
-                seen = np.array(sorted(generation.seen), np.uint64)
-                self._checkpoint = Checkpoint(seed, generation.population.genomes, seen, seeds)
-                self.classes_, self._terminals, self._committee = data.classes, terminals, committee
-                self.history_ = pd.DataFrame(history[: generation.number + 1])
-                self._publish(schema, *top)
-
-            search = evolve(evaluate, settings, seed, last, search_deadline)
+            search = evolve(
+                evaluate,
+                self._settings(setup, problem, resuming),
+                setup.seed,
+                last,
+                lambda: deadline - sum(self._time_to_conclude(setup, evaluate, last)),
+            )
             try:
                 with progress(self.verbose, len(history), self.generations + 1) as advance:
                     for generation in itertools.islice(search, self.generations + 1 - len(history)):
@@ -237,10 +235,10 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
                         last = generation
                         advance(archive=len(last.archive.members), loss=last.archive.loss)
                 assert last is not None
-                finish(last, deadline)
+                self._conclude(setup, evaluate, last, history, deadline)
             except KeyboardInterrupt:
                 if last is not None:
-                    finish(last, -math.inf)
+                    self._conclude(setup, evaluate, last, history, -math.inf)
                 raise
         return self
 
@@ -255,14 +253,82 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
+    def _set_up(self, X: Any, y: Any, sample_weight: Any, groups: Any, resuming: bool) -> _Setup:
+        seed = self._checkpoint.seed if resuming else draw_seed(self.random_state)
+        table = self._open(X) if resuming else Table(X)
+        data = TrainingSet(
+            table, y, sample_weight, groups, self.class_weight, self.cv, self.max_samples, seed
+        )
+        if resuming:
+            self._check_resumable(data.classes)
+            return _Setup(data, self._schema, self._terminals, self._checkpoint.seeds, seed)
+        inputs = find_inputs(data.table)
+        given = parse(self.seed_formulas or [], inputs)
+        terminals = Terminals.fit([*inputs, *given], data.table.read, data.table.rows)
+        return _Setup(data, Schema(table.names, table.named), terminals, len(given), seed)
+
+    def _settings(self, setup: _Setup, problem: Problem, resuming: bool) -> Settings:
+        found: dict[str, Any] = {"terminals": len(setup.terminals), "seeds": setup.seeds}
+        screening = self.n_pairs and "mul" in self.operators and not resuming
+        found["pairs"] = best_pairs(problem, self.n_pairs or 0) if screening else None
+        given = {name: getattr(self, name) for name in Settings._fields if name not in found}
+        return Settings(**given, **found)
+
     def _restore(self, evaluate: Evaluator) -> Generation:
         """The last generation, evaluated again rather than kept with the model."""
-        last = self.history_.iloc[-1]
-        archive = Archive(
-            evaluate(self._committee.genomes), self._committee.picks, last.archive_loss
+        last, saved = self.history_.iloc[-1], self._checkpoint
+        archive = Archive(evaluate(saved.archive), saved.picks, last.archive_loss)
+        seen = frozenset(saved.seen.tolist())
+        return Generation(int(last.generation), evaluate(saved.population), archive, seen)
+
+    def _time_to_conclude(
+        self, setup: _Setup, evaluate: Evaluator, last: Generation | None
+    ) -> tuple[float, float]:
+        """Generous seconds for the final round and for the refit, at the search's pace."""
+        one_fit = 2 * evaluate.seconds / (evaluate.problem.folds - 1)
+        finalists = 2 * len(FINAL_LEARNERS) * (self.n_finalists or 0)
+        members = len(last.archive.members) if last else self.population_size / 4
+        refit = max(members, finalists / 2) * setup.data.table.rows / evaluate.problem.rows
+        return one_fit * finalists * (FINAL_FOLDS - 1) / 2, one_fit * refit
+
+    def _conclude(
+        self,
+        setup: _Setup,
+        evaluate: Evaluator,
+        last: Generation,
+        history: list[dict[Any, Any]],
+        deadline: float,
+    ) -> None:
+        """Make the model from a generation. With no time left, it is the archive as it stands."""
+        data, schema, terminals, seeds, seed = setup
+        ensemble, problem, workers = last.archive, evaluate.problem, evaluate.workers
+        calibration, in_time = None, time.monotonic() < deadline
+        if self.n_finalists and in_time:
+            rng = np.random.default_rng([seed, 0, 3])
+            genomes = entrants(last.archive, len(terminals), self.n_finalists, self.learners, rng)
+            until = deadline - self._time_to_conclude(setup, evaluate, last)[1]
+            problem = data.refolded(problem)
+            ensemble = final_round(genomes, Evaluator(problem, self.n_features, workers), until)
+        members, picks, _ = ensemble
+        if self.calibration and in_time:
+            calibration = Calibration.fit(members.mean_proba(picks, problem.rows), problem)
+
+        everything = sample = data.unfolded(evaluate.problem)
+        if data.sampled and time.monotonic() < deadline:
+            everything = data.whole(terminals, members.genomes.trees.columns())
+        committee = Committee.refit(
+            members.genomes, picks, calibration, everything, sample, workers, deadline
         )
-        population, seen = evaluate(self._checkpoint.population), self._checkpoint.seen.tolist()
-        return Generation(int(last.generation), population, archive, frozenset(seen))
+        rows = data.glimpse(FORMULA_ROWS)
+        top = top_formulas(last.archive, terminals, rows.read, rows.rows, self.n_formulas)
+
+        seen, archive = np.array(sorted(last.seen), np.uint64), last.archive
+        self._checkpoint = Checkpoint(
+            seed, last.population.genomes, archive.members.genomes, archive.picks, seen, seeds
+        )
+        self.classes_, self._terminals, self._committee = data.classes, terminals, committee
+        self.history_ = pd.DataFrame(history[: last.number + 1])
+        self._publish(schema, *top)
 
     def _check_resumable(self, classes: np.ndarray) -> None:
         if self.generations < len(self.history_) - 1:
@@ -281,6 +347,11 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
         check_scalar(self.n_formulas, "n_formulas", Integral, min_val=1, max_val=1000)
         check_rate(self.mutation_rate, "mutation_rate")
         check_scalar(self.population_size, "population_size", Integral, max_val=MAX_POPULATION)
+        for name, most in (("n_pairs", 100_000), ("n_finalists", 400)):
+            if getattr(self, name) is not None:
+                check_scalar(getattr(self, name), name, Integral, min_val=1, max_val=most)
+        if self.calibration not in ("logistic", None):
+            raise ValueError(f"calibration must be 'logistic' or None, not {self.calibration!r}")
         for name in ("lexicase", "self_competitive", "warm_start"):
             check_scalar(getattr(self, name), name, (bool, np.bool_))
         if not _is_list(self.learners) or not self.learners or set(self.learners) - set(LEARNERS):
@@ -303,6 +374,6 @@ def _describe(generation: Generation) -> dict[str, float]:
         "generation": generation.number,
         "archive_loss": loss,
         "archive_size": len(members),
-        "linear_share": picks[members.genomes.learner == LINEAR].sum() / picks.sum(),
+        "linear_share": picks[members.genomes.linear].sum() / picks.sum(),
         "mean_size": generation.population.genomes.trees.sizes.mean(),
     }

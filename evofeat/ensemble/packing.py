@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from evofeat.ensemble.calibration import Calibration
 from evofeat.ensemble.committee import Committee
-from evofeat.ensemble.estimator import Checkpoint, EvoFeatClassifier
-from evofeat.ensemble.learners import LEARNERS, Fitted
+from evofeat.ensemble.estimator import ADDITIONS, Checkpoint, EvoFeatClassifier
+from evofeat.ensemble.learners import VARIANTS, Fitted
 from evofeat.ensemble.population import Genomes
 from evofeat.formulas.expression import from_json, to_json
 from evofeat.formulas.forest import NAMES, Forest
@@ -37,8 +38,15 @@ def pack(model: EvoFeatClassifier, description: dict[str, Any]) -> Arrays:
         "seed_terminals": checkpoint.seeds,
     }
     arrays = {"centre": terminals.centre, "scale": terminals.scale, "seen": checkpoint.seen}
-    arrays["picks"] = committee.picks
-    for group, genomes in (("members", committee.genomes), ("population", checkpoint.population)):
+    arrays |= {"picks": committee.picks, "archive/picks": checkpoint.picks}
+    if committee.calibration:
+        arrays["calibration"] = np.hstack(committee.calibration)
+    groups = {
+        "members": committee.genomes,
+        "population": checkpoint.population,
+        "archive": checkpoint.archive,
+    }
+    for group, genomes in groups.items():
         arrays |= {
             f"{group}/nodes": genomes.trees.nodes,
             f"{group}/offsets": genomes.trees.offsets,
@@ -50,6 +58,14 @@ def pack(model: EvoFeatClassifier, description: dict[str, Any]) -> Arrays:
         arrays |= {f"member{i}/{name}": part for name, part in parts.items()}
         arrays[f"member{i}/scaling"] = scaling
     return arrays
+
+
+def upgrade_format_1(description: dict[str, Any], arrays: Arrays) -> None:
+    """In format 1 the ensemble is the archive, and no step is added to the paper's."""
+    description["parameters"] |= dict.fromkeys(ADDITIONS)
+    for part in ("nodes", "offsets", "learner", "seed"):
+        arrays[f"archive/{part}"] = arrays[f"members/{part}"]
+    arrays["archive/picks"] = arrays["picks"]
 
 
 def unpack(model: EvoFeatClassifier, description: dict[str, Any], arrays: Arrays) -> None:
@@ -71,11 +87,12 @@ def unpack(model: EvoFeatClassifier, description: dict[str, Any], arrays: Arrays
         _require(np.all(kinds[nodes & KIND] >= 0), f"{group}/nodes")
         trees = Forest(nodes & ~KIND | kinds[nodes & KIND], array(f"{group}/offsets", "i8", -1))
         _require(len(learner) and len(trees) and len(trees) % len(learner) == 0, group)
-        _require(_well_formed(trees, count) and np.isin(learner, range(len(LEARNERS))).all(), group)
+        _require(_well_formed(trees, count) and np.isin(learner, range(len(VARIANTS))).all(), group)
         return Genomes(trees, learner, array(f"{group}/seed", "u8", len(learner)))
 
-    members, population = genomes("members"), genomes("population")
-    _require(members.n_features == population.n_features and classes >= 2, "population")
+    members, population, archive = map(genomes, ("members", "population", "archive"))
+    _require(members.n_features == population.n_features == archive.n_features, "population")
+    _require(classes >= 2, "classes")
     width = padded(members.n_features + 1)
 
     def fitted(name: str) -> Fitted:
@@ -99,9 +116,19 @@ def unpack(model: EvoFeatClassifier, description: dict[str, Any], arrays: Arrays
         expressions, array("centre", "f8", count), array("scale", "f8", count)
     )
     learners = [fitted(f"member{i}") for i in range(len(members))]
-    model._committee = Committee(members, array("picks", "i8", len(members)), learners, classes)
+    calibration = None
+    if "calibration" in arrays:
+        floor, power, *bias = array("calibration", "f8", 2 + classes).tolist()
+        calibration = Calibration(floor, power, np.array(bias))
+    picks = array("picks", "i8", len(members))
+    model._committee = Committee(members, picks, learners, classes, calibration)
     model._checkpoint = Checkpoint(
-        description["seed"], population, array("seen", "u8", -1), description["seed_terminals"]
+        description["seed"],
+        population,
+        archive,
+        array("archive/picks", "i8", len(archive)),
+        array("seen", "u8", -1),
+        description["seed_terminals"],
     )
     if model.cv is None:  # a splitter, which a file cannot hold
         model.cv = 5

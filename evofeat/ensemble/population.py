@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from evofeat.ensemble.learners import VARIANTS
 from evofeat.formulas.forest import Forest
 
 
@@ -13,7 +14,7 @@ class Genomes:
     """All that defines individuals: evaluating the same genome gives the same numbers."""
 
     trees: Forest  # n_features trees for each individual
-    learner: np.ndarray  # (individuals,) positions in LEARNERS
+    learner: np.ndarray  # (individuals,) positions in VARIANTS
     seed: np.ndarray  # (individuals,) uint64, for the random tree
 
     def __len__(self) -> int:
@@ -22,6 +23,11 @@ class Genomes:
     @cached_property
     def n_features(self) -> int:
         return len(self.trees) // len(self)
+
+    @property
+    def linear(self) -> np.ndarray:
+        """Whether each individual's learner is a linear model."""
+        return np.array([variant.family == "linear" for variant in VARIANTS])[self.learner]
 
     def features(self, i: int) -> tuple[np.ndarray, np.ndarray]:
         """The nodes and offsets of one individual's trees."""
@@ -52,6 +58,13 @@ class Population:
 
     def __len__(self) -> int:
         return len(self.genomes)
+
+    def mean_proba(self, weights: np.ndarray, rows: int) -> np.ndarray:
+        """The weighted mean of the individuals' out-of-fold probabilities."""
+        whole = np.zeros((len(self.proba[0]), rows))
+        for i in np.flatnonzero(weights):
+            whole += self.proba[i][:, :rows] * float(weights[i])
+        return whole / weights.sum()
 
     def take(self, chosen: np.ndarray) -> "Population":
         genomes, proba = self.genomes.take(chosen), [self.proba[i] for i in chosen.tolist()]

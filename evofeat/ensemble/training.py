@@ -1,17 +1,20 @@
 """What `fit` was given, checked, and cut into the problems that the search and the refit solve."""
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from evofeat.ensemble.problem import Problem, class_weights
 from evofeat.formulas.terminals import Terminals
+from evofeat.kernels.vectors import aligned_zeros
 from evofeat.tables.rows import assign_folds, check_groups, sample_rows
 from evofeat.tables.schema import check_size
 from evofeat.tables.table import Table
 from evofeat.tables.target import check_weights, encode_target
 
 MIN_WEIGHT = 1e-9  # of the mean; a lighter row vanishes in float32 sums, and is dropped
+FINAL_FOLDS = 5
 
 
 def automatic_sample(classes: int) -> int:
@@ -51,19 +54,40 @@ class TrainingSet:
         self._rows, self._fold = rows[order], fold[order]
         self._sample_weight = (self.weight[rows] * correction)[order]
         self.sampled = len(rows) < len(kept)
+        self._cv, self._seed = cv, seed
+        self._groups = None if groups is None else groups[kept]
 
     def folded(self, terminals: Terminals) -> Problem:
         """The search's problem."""
         sample = self.table.take(self._rows)
         return self._on_sample(terminals.standardise(sample.read, sample.rows), self._fold)
 
+    def refolded(self, folded: Problem) -> Problem:
+        """The same rows in new folds, five if they allow it. The user's own splits are kept."""
+        if not isinstance(self._cv, Integral):
+            return folded
+        most = np.bincount(folded.y).max()
+        if self._groups is not None:
+            most = min(most, len(np.unique(self._groups[self._rows])))
+        folds, rng = (
+            max(int(self._cv), min(FINAL_FOLDS, most)),
+            np.random.default_rng([self._seed, 0, 2]),
+        )
+        fold = assign_folds(folds, self.y, self._groups, self._rows, rng)
+        order = np.argsort(fold, kind="stable")
+        columns = aligned_zeros(*folded.columns.shape)
+        np.take(folded.columns, order, axis=1, out=columns[:, : folded.rows])
+        return self._on_sample(columns, fold[order], order)
+
     def unfolded(self, folded: Problem) -> Problem:
         """The same rows, none held out."""
         return self._on_sample(folded.columns, None)
 
-    def _on_sample(self, columns: np.ndarray, fold: np.ndarray | None) -> Problem:
-        y = self.y[self._rows]
-        return Problem.build(columns, y, self._sample_weight, self.class_weight, fold)
+    def _on_sample(
+        self, columns: np.ndarray, fold: np.ndarray | None, order: np.ndarray | slice = slice(None)
+    ) -> Problem:
+        y, weight = self.y[self._rows][order], self._sample_weight[order]
+        return Problem.build(columns, y, weight, self.class_weight, fold)
 
     def whole(self, terminals: Terminals, used: np.ndarray) -> Problem:
         """All rows, none held out."""

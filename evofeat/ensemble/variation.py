@@ -6,7 +6,7 @@ import numpy as np
 
 from evofeat.ensemble.learners import LEARNERS
 from evofeat.ensemble.population import Genomes, Population
-from evofeat.formulas.forest import Forest, make_primitives
+from evofeat.formulas.forest import NAMES, Forest, make_primitives
 from evofeat.kernels.breeding import breed, hash_trees, ramped_trees
 from evofeat.kernels.chance import new_state
 from evofeat.kernels.prefix import COLUMN, CONSTANT, KIND
@@ -16,7 +16,7 @@ COLDNESS = 20  # 1 / temperature, in the softmax over importances
 
 
 class Settings(NamedTuple):
-    """The estimator's parameters that steer the search, and the terminals' numbers."""
+    """The estimator's parameters that steer the search, and what the table adds to them."""
 
     population_size: int
     n_features: int
@@ -29,26 +29,37 @@ class Settings(NamedTuple):
     max_height: int
     terminals: int
     seeds: int  # the last of the terminals, which are the user's formulas
+    pairs: np.ndarray | None = None  # (pairs, 2) terminals worth multiplying, best first
 
 
-def _seeds(count: int, rng: np.random.Generator) -> np.ndarray:
+def draw_seeds(count: int, rng: np.random.Generator) -> np.ndarray:
     return rng.integers(2**63, size=count, dtype=np.uint64)
 
 
 def first_population(settings: Settings, rng: np.random.Generator) -> Genomes:
-    """Random trees of height 1 or 2. The user's formulas take up to half of each individual."""
+    """Random trees of height 1 or 2.
+
+    The user's formulas take up to half of each individual. Its last tree is the product of one of
+    the screened pairs, the r-th best with a chance in proportion to 1 / r.
+    """
     count, k = settings.population_size, settings.n_features
     primitives = make_primitives(settings.operators, np.ones(settings.terminals + 1), CONSTANTS)
     trees = Forest(*ramped_trees(new_state(rng), primitives, 1, 2, count * k))
+    slots = np.arange(count * k).reshape(count, k)
+    if settings.pairs is not None and (pairs := len(settings.pairs)):
+        nodes = np.column_stack([np.full(pairs, NAMES.index("mul")), settings.pairs << 32 | COLUMN])
+        chances = 1 / np.arange(1, pairs + 1)
+        slots[:, -1] = len(trees) + rng.choice(pairs, count, p=chances / chances.sum())
+        trees = Forest.join(trees, Forest.from_sizes(nodes.ravel(), np.full(pairs, 3)))
     if settings.seeds:
         columns = np.arange(settings.terminals - settings.seeds, settings.terminals)
         given = Forest.from_sizes(columns << 32 | COLUMN, np.ones(settings.seeds))
-        slots, taken = np.arange(count * k).reshape(count, k), min(settings.seeds, (k + 1) // 2)
+        taken = min(settings.seeds, (k + 1) // 2)
         orders = rng.permuted(np.tile(np.arange(settings.seeds), (count, 1)), axis=1)
-        slots[:, :taken] = count * k + orders[:, :taken]
-        trees = Forest.join(trees, given).take(slots.ravel())
+        slots[:, :taken] = len(trees) + orders[:, :taken]
+        trees = Forest.join(trees, given)
     learner = rng.choice([LEARNERS.index(name) for name in settings.learners], count)
-    return Genomes(trees, learner, _seeds(count, rng))
+    return Genomes(trees.take(slots.ravel()), learner, draw_seeds(count, rng))
 
 
 def guided_weights(archive: Population, terminals: int) -> np.ndarray:
@@ -83,7 +94,7 @@ def make_children(
         new_state(rng),
     )
     learner = population.genomes.learner[parents.ravel()]
-    return Genomes(Forest(nodes, offsets), learner, _seeds(parents.size, rng))
+    return Genomes(Forest(nodes, offsets), learner, draw_seeds(parents.size, rng))
 
 
 def fingerprints(genomes: Genomes) -> list[int]:

@@ -38,6 +38,7 @@ class Method:
     refit: Mapping[str, Any] = field(default_factory=dict)  #: changes for the final fit
     needs: tuple[str, ...] = ()  #: optional modules that it imports
     revision: int = 1  #: raise it when a change to the code alters the results
+    reliability: bool = False  #: whether a run's row keeps what a calibration plot needs
     seconds: float = 1.0  #: rough CPU time of a standard run on 1,000 x 20 rows with two classes
 
     def estimator(self) -> Any:
@@ -88,6 +89,11 @@ def _variant(label: str, seconds: float = 2.0, preset: str | None = "paper", **o
     return Method(label, "evofeat", build, own, revision=EVOFEAT_REVISION, seconds=seconds)
 
 
+def _step(label: str, *lacking: str) -> Method:
+    """A step on the way from `paper()` to the defaults."""
+    return _variant(label, 0.7, None, class_weight="balanced", **dict.fromkeys(lacking))
+
+
 def _network(architecture: str, seed: int, **parameters: Any) -> Any:
     from evofeat.experiments.deep import Network
 
@@ -130,7 +136,7 @@ def _deep(label: str, name: str, budget: int, settings: dict, space: Space, **mo
         {**_NETWORK_SPACE, **space},
         budget,
         needs=("torch", "rtdl_revisiting_models"),
-        seconds=9,
+        seconds=4,
         **{"validation_rows": 100, **more},
     )
 
@@ -145,7 +151,11 @@ def _constructor(label: str, peer: str, keep_raw: bool, **settings: Any) -> Meth
 
 
 METHODS: dict[str, Method] = {
-    "evofeat": _variant("EvoFeat", preset=None, class_weight="balanced"),
+    "evofeat": _variant("EvoFeat", 0.8, None, class_weight="balanced"),
+    "evofeat-default": replace(_variant("EvoFeat, default", 0.8, None), reliability=True),
+    "evofeat-short": _step("Shorter search", "n_pairs", "n_finalists", "calibration"),
+    "evofeat-pairs": _step("With screened pairs", "n_finalists", "calibration"),
+    "evofeat-finals": _step("With the final round", "calibration"),
     "evofeat-paper": _variant("EvoFeat (paper)"),
     "evofeat-lr": _variant("EvoFeat, LR only", learners=("linear",)),
     "evofeat-rdt": _variant("EvoFeat, RDT only", learners=("tree",)),
@@ -268,10 +278,10 @@ METHODS: dict[str, Method] = {
         budget=TRIALS,
         seconds=0.6,
     ),
-    "mlp": _deep("MLP", "mlp", 12, {}, {}),
-    "resnet": _deep("ResNet", "resnet", 10, {}, {"width": [32, 64, 128]}),
+    "mlp": _deep("MLP", "mlp", 4, {}, {}),
+    "resnet": _deep("ResNet", "resnet", 4, {}, {"width": [32, 64, 128]}),
     "dcn-v2": _deep(
-        "DCN V2", "dcn-v2", 12, {"crosses": 2}, {"width": [32, 64, 128], "crosses": (1, 3)}
+        "DCN V2", "dcn-v2", 4, {"crosses": 2}, {"width": [32, 64, 128], "crosses": (1, 3)}
     ),
     "ft-transformer": _deep(
         "FT-Transformer",
@@ -286,7 +296,7 @@ METHODS: dict[str, Method] = {
         "few",
         keep_raw=False,
         population_size=50,
-        generations=20,
+        generations=10,
         trees=20,
         max_rows=1000,
         max_columns=None,
@@ -306,8 +316,9 @@ METHODS: dict[str, Method] = {
     "lightgbm-balanced": _untuned(
         "LightGBM, balanced", "lightgbm", baselines.LightGBM, 0.1, class_weight="balanced"
     ),
-    "catboost-default": _untuned(
-        "CatBoost, default", "catboost", baselines.CatBoost, 4, rounds=1000
+    "catboost-default": replace(
+        _untuned("CatBoost, default", "catboost", baselines.CatBoost, 4, rounds=1000),
+        reliability=True,
     ),
 }
 

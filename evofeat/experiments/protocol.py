@@ -70,7 +70,7 @@ def run_once(dataset: str, name: str, method: Method, seed: int, tuner: str = "o
 
     row = {"dataset": dataset, "method": name, "seed": seed}
     row |= dict.fromkeys(["balanced_accuracy", "log_loss", "fit_seconds"])
-    row |= {"status": "failed", "trials": 0, "formulas": None, "error": None}
+    row |= {"status": "failed", "trials": 0, "formulas": None, "reliability": None, "error": None}
     details: dict[str, Any] = {"versions": _versions(), "classes": classes.tolist()}
     # On small tables, scikit-learn's checks of our own settings would be a third of the time.
     unchecked = config_context(skip_parameter_validation=method.family == "classical")
@@ -87,6 +87,10 @@ def run_once(dataset: str, name: str, method: Method, seed: int, tuner: str = "o
                 top = fitted.model.formulas_["formula"].head(TOP_FORMULAS)
                 row["formulas"] = json.dumps(top.tolist(), ensure_ascii=False)
             row |= _scores(y[test], predicted, probabilities)
+            if method.reliability and probabilities is not None:
+                row["reliability"] = json.dumps(
+                    reliability(y[test], probabilities), separators=(",", ":")
+                )
         except ImportError:
             raise
         except Exception as error:
@@ -124,6 +128,14 @@ def _scores(y: np.ndarray, predicted: np.ndarray, probabilities: np.ndarray | No
     return scores
 
 
+def reliability(y: np.ndarray, probabilities: np.ndarray) -> list[list[float]]:
+    """By tenths of the likeliest class's probability: the rows, its sum, and the rows right."""
+    confidence, right = probabilities.max(axis=1), probabilities.argmax(axis=1) == y
+    tenth = np.minimum(10 * confidence, 9).astype(int)
+    rows, claimed, correct = (np.bincount(tenth, part) for part in (None, confidence, right))
+    return [[int(rows[b]), round(claimed[b], 2), int(correct[b])] for b in np.flatnonzero(rows)]
+
+
 def _warm_up(method: Method) -> None:
     """Import and compile before the clock starts, and before thread pools are limited."""
     for module in method.needs + (("optuna",) if method.space else ()):
@@ -137,7 +149,7 @@ def _warm_up(method: Method) -> None:
 @cache
 def _compile_evofeat() -> None:
     X = np.random.RandomState(0).normal(size=(30, 3))
-    METHODS["evofeat-paper"].build(0, population_size=12, generations=1).fit(X, np.arange(30) % 3)
+    METHODS["evofeat"].build(0, population_size=12, generations=1).fit(X, np.arange(30) % 3)
 
 
 @cache

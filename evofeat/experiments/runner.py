@@ -32,6 +32,7 @@ COLUMNS = {
     "status": "str",
     "trials": "int64",
     "formulas": "str",
+    "reliability": "str",
     "error": "str",
     "key": "str",
 }

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 FORMAT = 1
 #: What names a row of the compact table.
 INDEX = ["dataset", "method", "seed"]
-_TEXT = ["dataset", "method", "status", "formulas", "error", "key"]
+_TEXT = ["dataset", "method", "status", "formulas", "reliability", "error", "key"]
 
 Row = dict[str, Any]
 

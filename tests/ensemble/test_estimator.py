@@ -154,6 +154,7 @@ def test_bad_folds_name_their_cause(cv, groups, message, evaluated):
         ("mutation_rate", float("nan")), ("max_height", 13), ("cv", 1), ("cv", "five"),
         ("class_weight", "Balanced"), ("class_weight", {5: 1}), ("class_weight", {0: -1}),
         ("n_formulas", 0), ("max_samples", "all"), ("max_time", 0), ("n_jobs", 0),
+        ("n_pairs", 0), ("n_finalists", 1.5), ("calibration", "isotonic"),
         ("random_state", "x"), ("random_state", -1), ("verbose", -1),
     ],
 )  # fmt: skip

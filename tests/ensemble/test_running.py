@@ -99,9 +99,10 @@ print(hash_trees.stats.cache_path, len(hash_trees(np.arange(3), np.arange(4))))
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
-def test_an_interrupt_propagates_and_leaves_the_last_generation(monkeypatch, n_jobs):
+def test_an_interrupt_propagates_and_leaves_the_last_archive(monkeypatch, n_jobs):
     X, y = xor()
-    two, three = (small(generations=count).fit(X, y) for count in (2, 3))
+    two = small(generations=2, n_finalists=None, calibration=None).fit(X, y)
+    three = small(generations=3).fit(X, y)
     calls, cross_validate = iter(range(1000)), learners.Trainer.cross_validate
 
     def interrupted(*arguments):

@@ -41,13 +41,14 @@ def test_matches_the_random_splitter_in_distribution(features, classes, discrete
     assert np.all(np.abs(ours.mean(axis=0) - theirs.mean(axis=0)) < 4 * error + 1e-4)
 
 
-def refit_and_predict(X, y, weight, min_split=2):
+def refit_and_predict(X, y, weight, sample_rows=None):
     problem = Problem.build(naive.as_columns(X), y, weight, np.ones(y.max() + 1))
-    trainer = Trainer(X.shape[1], problem, min_split)
+    trainer = Trainer(X.shape[1], problem, sample_rows)
     trees = naive.forest([naive.encode(j) for j in range(X.shape[1])])
     fitted = trainer.refit(trees.nodes, trees.offsets, TREE, np.uint64(0))
     proba = np.empty((problem.classes, problem.columns.shape[1]), "f4")
-    trainer.predict(trees.nodes, trees.offsets, fitted, problem.columns, proba)
+    trainer.construct(trees.nodes, trees.offsets, fitted.scaling, problem.columns)
+    trainer.predict(fitted, proba)
     return fitted.model, proba[:, : len(y)].T
 
 
@@ -56,7 +57,10 @@ def test_a_full_tree_fits_its_rows_exactly(features):
     X, y = make(features, 6)
     tree, proba = refit_and_predict(X, y, np.ones(len(y)))
     assert np.array_equal(proba, np.eye(6)[y])
-    assert len(refit_and_predict(X, y, np.ones(len(y)), 40)[0].feature) < len(tree.feature) / 3
+    assert (
+        len(refit_and_predict(X, y, np.ones(len(y)), len(y) // 20)[0].feature)
+        < len(tree.feature) / 3
+    )
 
 
 def test_identical_rows_share_a_leaf_by_weight():
