@@ -4,7 +4,6 @@ python -m benchmarks.coevolution
 """
 
 import time
-from collections.abc import Callable
 from functools import partial
 from unittest import mock
 
@@ -14,6 +13,7 @@ from sklearn.datasets import make_classification
 from sklearn.model_selection import cross_val_score
 from sklearn.tree import DecisionTreeClassifier
 
+from benchmarks.measuring import seconds
 from evofeat import C45Classifier, CoevolutionTransformer
 from evofeat.coevolution.wrapper import Wrapper
 from evofeat.experiments.glass.study import CCA, GP, load_glass, make_search, split_glass
@@ -21,11 +21,7 @@ from evofeat.experiments.glass.study import CCA, GP, load_glass, make_search, sp
 SEEDS = (100, 101, 102)  # not the study's
 
 
-def cpu_seconds(task: Callable[[], object], repeats: int = 1) -> float:
-    start = time.process_time()
-    for _ in range(repeats):
-        task()
-    return (time.process_time() - start) / repeats
+cpu_seconds = partial(seconds, clock=time.process_time)
 
 
 def wrapper_calls() -> pd.DataFrame:

@@ -1,8 +1,6 @@
 """Time and peak memory of `read_table`, beside pandas' own reader: python -m benchmarks.files"""
 
 import multiprocessing
-import resource
-import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -12,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from benchmarks.measuring import peak_megabytes
 from evofeat import read_table
 
 SHAPES = ((1_000, 10), (100_000, 10), (1_000_000, 10), (1_000, 1_000))
@@ -55,14 +54,10 @@ def measure(path: Path, small: Path, ours: bool) -> tuple[float, float]:
             options = options | {"parse_dates": list(range(7, columns or 10, 10))}
         return getattr(pd, f"read_{kind}")(file, **options)
 
-    def peak() -> float:
-        unit = 1e6 if sys.platform == "darwin" else 1e3
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
-
     read(small)
-    before, start = peak(), time.process_time()
+    before, start = peak_megabytes(), time.process_time()
     read(path, int(path.parent.name))
-    return time.process_time() - start, peak() - before
+    return time.process_time() - start, peak_megabytes() - before
 
 
 def main() -> None:

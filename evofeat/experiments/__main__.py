@@ -49,8 +49,8 @@ def merge(options: argparse.Namespace) -> None:
     store = Store(options.store)
     if not store.folder.is_dir():
         raise ValueError(f"There is no store at {store.folder}.")
-    rows = map(store.row, store.keys())
-    runs = _standard(as_table([row for row in rows if row and row.keys() == COLUMNS.keys()]))
+    rows, needed = map(store.row, store.keys()), COLUMNS.keys() - {"reliability"}
+    runs = _standard(as_table([row for row in rows if row and row.keys() >= needed]))
     write_table(runs, options.table)
     _summarise(runs)
 

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from evofeat.experiments import glass, tables
+from evofeat.experiments.beyond.tables import halves, leads
 from evofeat.experiments.claims import claims_markdown, markdown_table
 from evofeat.experiments.findings import MARGIN, PAPER_DATASETS, gaps, paper_claims
 from evofeat.experiments.recovery import recovery
@@ -57,6 +58,13 @@ corrected for the number of claims.
 
 {recovery}
 
+## Our defaults
+
+[Notebook 06](../notebooks/06_beyond_the_paper.ipynb) explains them. They were chosen on the
+`develop` half, so only the `confirm` rows are evidence.
+
+{defaults}
+
 ## The runs and their cost
 
 ### Large-scale study
@@ -76,10 +84,13 @@ corrected for the number of claims.
 def claims_page() -> str:
     committed = Conditions(range(tables.PAPER_SEEDS), fit=False)
     paper = {number: list(tables.published(number).index) for number in PAPER_DATASETS}
-    large = committed.study(PAPER_DATASETS[1], [*paper[1], "catboost", *tables.CHECK_METHODS])
+    large = committed.study(
+        PAPER_DATASETS[1], [*paper[1], "catboost", "evofeat", *tables.CHECK_METHODS]
+    )
     ablation = committed.study(PAPER_DATASETS[2], [*paper[2], *paper[3]])
     evolution = committed.study(["pmlb", "digen"], [EVOFEAT, "evofeat-gen0"])
     digen = committed.study(["digen"], [*ablation.methods, "evofeat-gen0"])
+    defaults = committed.study(["pmlb", "digen"], [EVOFEAT, "evofeat", "lightgbm"])
     claims = [*paper_claims(large, 1), *paper_claims(ablation, 2), *paper_claims(ablation, 3)]
     return _PAGE.format(
         evofeat=claims_markdown(claims),
@@ -90,6 +101,7 @@ def claims_page() -> str:
         weighting=_shown(tables.comparisons(tables.class_weighting(large))),
         evolution=_shown(tables.comparisons(tables.suite_pairs(evolution))),
         recovery=_shown(recovery(digen)),
+        defaults=_shown(leads(halves(defaults, [EVOFEAT, "lightgbm"]))),
         large_gaps=gaps(large),
         large=_shown(tables.coverage(large)),
         ablation_gaps=gaps(ablation),

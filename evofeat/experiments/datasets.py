@@ -82,8 +82,8 @@ def manifest() -> pd.DataFrame:
 def resolve_datasets(names: str | Iterable[str]) -> list[str]:
     """Expand dataset and group names into dataset names, in order and without repeats.
 
-    The groups are "pmlb", "pmlb-small" (up to 2,000 rows), "digen", "embedded", and the two
-    halves of the manifest, "develop" and "confirm".
+    The groups are "pmlb", "pmlb-small" (up to 2,000 rows), "digen", "embedded", the two
+    halves of the manifest, "develop" and "confirm", and "pmlb-confirm".
     """
     names = [names] if isinstance(names, str) else list(names)
     table = _manifest()
@@ -95,6 +95,7 @@ def resolve_datasets(names: str | Iterable[str]) -> list[str]:
         "embedded": EMBEDDED,
         "develop": table.index[table["half"] == "develop"],
         "confirm": table.index[table["half"] == "confirm"],
+        "pmlb-confirm": table.index[pmlb & (table["half"] == "confirm")],
     }
     check_names("dataset", names, [*groups, *EMBEDDED, *table.index])
     return list(dict.fromkeys(member for name in names for member in groups.get(name, [name])))

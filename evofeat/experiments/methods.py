@@ -286,7 +286,7 @@ METHODS: dict[str, Method] = {
     "ft-transformer": _deep(
         "FT-Transformer",
         "ft-transformer",
-        3,
+        2,
         {"width": 32, "max_cells": 1_000_000},
         {"blocks": (1, 2), "width": [16, 32], "dropout": (0.0, 0.2)},
         validation_rows=1,
@@ -310,7 +310,7 @@ METHODS: dict[str, Method] = {
         featsel_runs=1,
         max_rows=250,
         max_columns=5,
-        max_seconds=45,
+        max_seconds=20,
     ),
     "lightgbm-default": _untuned("LightGBM, default", "lightgbm", baselines.LightGBM, 0.1),
     "lightgbm-balanced": _untuned(

@@ -20,7 +20,14 @@ from evofeat.experiments.names import check_names
 
 ENVIRONMENTS = Path(__file__).with_name("environments")
 #: The Python version that each peer's pins were resolved for.
-PEERS = {"autofeat": "3.11", "few": "3.7", "hebo": "3.11", "evolutionary-forest": "3.11"}
+PEERS = {
+    "autofeat": "3.11",
+    "few": "3.7",
+    "hebo": "3.11",
+    "evolutionary-forest": "3.11",
+    "gplearn": "3.11",
+    "openfe": "3.11",
+}
 
 _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"], "1"

@@ -66,7 +66,7 @@ def run_once(dataset: str, name: str, method: Method, seed: int, tuner: str = "o
     y = classes.get_indexer(labels)
     values = frame.astype(float) if method.family == "evofeat" else frame.to_numpy(dtype=float)
     X_train, X_test = values.take(train, axis=0), values.take(test, axis=0)
-    _warm_up(method)
+    warm_up(method)
 
     row = {"dataset": dataset, "method": name, "seed": seed}
     row |= dict.fromkeys(["balanced_accuracy", "log_loss", "fit_seconds"])
@@ -136,7 +136,7 @@ def reliability(y: np.ndarray, probabilities: np.ndarray) -> list[list[float]]:
     return [[int(rows[b]), round(claimed[b], 2), int(correct[b])] for b in np.flatnonzero(rows)]
 
 
-def _warm_up(method: Method) -> None:
+def warm_up(method: Method) -> None:
     """Import and compile before the clock starts, and before thread pools are limited."""
     for module in method.needs + (("optuna",) if method.space else ()):
         import_module(module)

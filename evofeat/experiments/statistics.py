@@ -4,10 +4,11 @@ Two methods are compared on the (dataset, seed) pairs that both finished: the me
 first, then over datasets, as in the paper. Intervals and tests treat the dataset as the unit.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -124,7 +125,7 @@ class Study:
         scores = self.scores(method, other)
         a, b = scores[method], scores[other]
         difference = (a - b).round(_DECIMALS)
-        low, high = _bootstrap(a.to_numpy(), b.to_numpy())
+        low, high = _bootstrap(_percent, a.to_numpy(), b.to_numpy())
         return Gain(
             mean=a.mean(),
             other_mean=b.mean(),
@@ -197,6 +198,11 @@ def count_interval(count: int, total: int) -> tuple[float, float]:
     return total * low, total * high
 
 
+def mean_interval(values: pd.Series) -> tuple[float, float]:
+    """The 95% bootstrap interval for the mean of one value a dataset."""
+    return _bootstrap(np.mean, values.to_numpy())
+
+
 def span(counts: pd.Series) -> str:
     """Whole numbers in brief: "3" if they agree, "1–3" if not, "0" if there are none."""
     counts = counts.dropna()
@@ -208,10 +214,10 @@ def _percent(a: np.ndarray, b: np.ndarray, axis: int = -1) -> float:
     return 100 * (a.mean(axis) / b.mean(axis) - 1)
 
 
-def _bootstrap(a: np.ndarray, b: np.ndarray) -> tuple[float, float]:
-    if len(a) < FEWEST:
+def _bootstrap(statistic: Callable[..., Any], *samples: np.ndarray) -> tuple[float, float]:
+    if len(samples[0]) < FEWEST:
         return np.nan, np.nan
-    result = stats.bootstrap((a, b), _percent, paired=True, method="percentile", rng=0)
+    result = stats.bootstrap(samples, statistic, paired=True, method="percentile", rng=0)
     return result.confidence_interval
 
 

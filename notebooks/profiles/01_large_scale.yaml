@@ -12,6 +12,7 @@ paper: &paper
   datasets: [pmlb]
   methods:
     - evofeat-paper
+    - evofeat
     - lightgbm
     - xgboost
     - catboost

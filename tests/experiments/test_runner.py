@@ -175,6 +175,13 @@ def test_register_refuses_mistakes():
         register("svm", SVC(), {"kernal": ["rbf"]})
 
 
+def test_merge_takes_stored_rows_that_have_no_reliability():
+    (row,) = run_study(["two-moons"], ["lightgbm-default"], [0]).to_dict("records")
+    Store("first-release").write(row["key"], {n: v for n, v in row.items() if n != "reliability"})
+    main(["merge", "--store", "first-release", "--table", "runs.csv"])
+    assert read_table("runs.csv")["key"].tolist() == [row["key"]]
+
+
 def test_the_command_line_runs_merges_and_verifies(capsys):
     study = ["--datasets", "two-moons", "--methods", "dt", "lightgbm-default"]
     main(["run", *study])
