@@ -103,7 +103,7 @@ def per_dataset(study: Study, shown: Study, table: int, most: int = 20) -> Figur
     top.set_title(f"{len(names)} datasets: mean and range over shared seeds")
     top.grid(False, axis="y")
     if cells.empty:
-        blank(top, "No runs yet.")
+        _blank(top, "No runs yet.")
 
     others = list(study.methods[1:])
     theirs = published_for(study, table)["gain_percent"].iloc[1:]
@@ -136,7 +136,7 @@ def critical_difference(study: Study) -> Figure:
     count, methods = len(ranking.scores), list(ranking.scores)
     fig, ax = plt.subplots(figsize=(9, 1.6 + 0.2 * len(methods)))
     if count < FEWEST or len(methods) < 2:
-        blank(ax, f"A ranking needs two methods on at least {FEWEST} datasets.")
+        _blank(ax, f"A ranking needs two methods on at least {FEWEST} datasets.")
         return fig
     drawn = critical_difference_diagram(
         ranking.mean_ranks().rename(label),
@@ -159,7 +159,7 @@ def cost(study: Study) -> Figure:
     cells = study.shared(methods)
     fig, ax = plt.subplots(figsize=(8, 4.2))
     if cells.empty:
-        blank(ax, "No runs yet.")
+        _blank(ax, "No runs yet.")
         return fig
     scores = cells.groupby("dataset").mean()
     markers = {family: itertools.cycle(_MARKERS) for family in FAMILIES}
@@ -184,7 +184,7 @@ def win_map(study: Study, other: str, named: int = 5) -> Figure:
     key.axis("off")
     ax.set_title(f"{label(study.reference)} against {label(other)}, on {len(scores)} datasets")
     if scores.empty:
-        blank(ax, "No runs in common yet.")
+        _blank(ax, "No runs in common yet.")
         return fig
     sets = traits(list(scores.index)).assign(lead=100 * (scores[study.reference] - scores[other]))
     colours: dict[str, Any] = {
@@ -275,6 +275,6 @@ def _short(name: str) -> str:
     return re.sub(r"_EDM_.*|Epistasis_|Heterogeneity_20atts_1600_", "", name)
 
 
-def blank(ax: Axes, text: str) -> None:
+def _blank(ax: Axes, text: str) -> None:
     ax.axis("off")
     ax.text(0.5, 0.5, text, ha="center", va="center", transform=ax.transAxes)

@@ -1,4 +1,4 @@
-"""The figures of the study of the defaults. Each says so where it has no runs to draw."""
+"""The figures of the study of the defaults."""
 
 from collections.abc import Mapping, Sequence
 
@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from evofeat.experiments.beyond import tables
 from evofeat.experiments.beyond.formulas import LABELS
-from evofeat.experiments.figures import FAMILIES, blank
+from evofeat.experiments.figures import FAMILIES
 from evofeat.experiments.methods import METHODS
 from evofeat.experiments.statistics import Study, mean_interval
 from evofeat.experiments.style import PALETTE
@@ -35,10 +35,6 @@ def calibration(study: Study) -> Figure:
     """How often the likeliest class is right, against its probability."""
     table = tables.reliability(study)
     fig, (left, right) = plt.subplots(1, 2, figsize=(9, 4), sharex=True)
-    if table.empty:
-        blank(left, "No runs yet.")
-        blank(right, "")
-        return fig
     left.plot([0, 1], [0, 1], ":", color="black", label="perfect")
     for method, bins in table.groupby("method", sort=False):
         style = {"marker": "o", "color": FAMILIES[METHODS[str(method)].family]}
