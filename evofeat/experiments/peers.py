@@ -29,6 +29,7 @@ PEERS = {
     "openfe": "3.11",
 }
 
+CANNOT_IMPORT = 3  # the exit status of serve.py when the machine is at fault, not the peer
 _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"], "1"
 )
@@ -117,6 +118,10 @@ def peer_session(name: str, max_seconds: float | None = None) -> Iterator[Callab
             text=True,
         )
 
+        def said() -> str:
+            log.seek(0)
+            return log.read()[-2000:]
+
         def call(function: str, **arguments: Any) -> Any:
             assert process.stdin and process.stdout
             with suppress(BrokenPipeError):  # a peer that has died is reported below
@@ -125,8 +130,9 @@ def peer_session(name: str, max_seconds: float | None = None) -> Iterator[Callab
                 return json.loads(reply)
             if process.wait() == -signal.SIGPROF:
                 raise TimeoutError(f"{name} used its {max_seconds} CPU seconds")
-            log.seek(0)
-            raise RuntimeError(f"{name} failed: {log.read()[-2000:]}")
+            if process.returncode == CANNOT_IMPORT:
+                raise PeerUnavailable(f"{name} cannot be imported: {said()}")
+            raise RuntimeError(f"{name} failed: {said()}")
 
         try:
             yield call

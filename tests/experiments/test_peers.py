@@ -69,6 +69,13 @@ def test_a_failed_build_is_not_taken_for_an_environment(toy):
     assert not peers.is_built("toy")
 
 
+def test_a_missing_import_is_the_machines_fault(toy):
+    peer_python("toy")
+    toy.with_name("serve_toy.py").write_text("import no_such_package")
+    with pytest.raises(PeerUnavailable, match="no_such_package"), peer_session("toy") as call:
+        call("nap")
+
+
 def test_the_cap_counts_cpu_time_not_wall_time(toy):
     peer_python("toy")
     with peer_session("toy", max_seconds=0.2) as call:

@@ -24,7 +24,9 @@ def construct(X: list, y: list, new: list, count: int, seed: int, options: dict)
 
     def values(feature, frame: pd.DataFrame) -> list:  # type: ignore[no-untyped-def]
         feature.calculate(frame, is_root=True)
-        return feature.data.astype(float).tolist()
+        # A count must not be larger for the new rows only because their table is longer.
+        scale = len(X) / len(frame) if feature.name in ("freq", "CombineThenFreq") else 1
+        return (scale * feature.data.astype(float)).tolist()
 
     # OpenFE's own transform pools both tables for counts and group means. Here the training
     # rows' values come from them alone, so that nothing is fitted on what the new rows hold.
