@@ -19,7 +19,7 @@ from evofeat.formulas.expression import from_json, to_json
 from evofeat.tables.inputs import Input
 from evofeat.tables.schema import Schema
 
-FORMAT, VERSION = "evofeat-model", 2
+FORMAT, VERSION = "evofeat-model", 3
 _ESTIMATORS = ("EvoFeatClassifier", "CoevolutionTransformer")
 _DAMAGE = (
     zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError,

@@ -92,7 +92,7 @@ def test_the_coevolution_transformer_is_saved_too(tmp_path):
     assert loaded.get_params() == model.get_params()
 
 
-@pytest.mark.parametrize("name", ["classifier-1", "classifier-2", "coevolution-1"])
+@pytest.mark.parametrize("name", ["classifier-1", "classifier-2", "classifier-3", "coevolution-1"])
 def test_released_formats_keep_opening(name):
     """The fixtures and their answers were written by the release that introduced the format."""
     answers = json.loads((FIXTURES / f"{name}.json").read_text())

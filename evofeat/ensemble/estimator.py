@@ -15,9 +15,9 @@ from sklearn.utils import check_scalar
 from evofeat.ensemble.archive import Archive
 from evofeat.ensemble.calibration import Calibration
 from evofeat.ensemble.committee import Committee
-from evofeat.ensemble.finals import entrants, final_round
+from evofeat.ensemble.finals import PANELS, entrants, final_round
 from evofeat.ensemble.fitness import Evaluator
-from evofeat.ensemble.learners import FINAL_LEARNERS, LEARNERS
+from evofeat.ensemble.learners import LEARNERS, SEARCH_LEARNERS
 from evofeat.ensemble.pairs import best_pairs
 from evofeat.ensemble.population import Genomes
 from evofeat.ensemble.problem import Problem
@@ -48,7 +48,7 @@ _PAPER: dict[str, Any] = {
     "population_size": 200,
     "generations": 30,
     "n_features": 30,
-    "learners": LEARNERS,
+    "learners": SEARCH_LEARNERS,
     "operators": PAPER_OPERATORS,
     "lexicase": True,
     "self_competitive": True,
@@ -93,8 +93,9 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
         Generations after the first, random one.
     n_features : int
         Formula trees in each individual.
-    learners : sequence of "tree" and "linear"
-        The base learners: a random decision tree and logistic regression.
+    learners : sequence of "tree", "linear" and "quadratic"
+        The base learners: a random decision tree, logistic regression and, in the final round
+        only, a quadratic discriminant.
     operators : sequence of str
         Any of add, sub, mul, aq, div, max, min, lt, gt, eq, neg, abs, square, sqrt, log, sin, cos.
     seed_formulas : sequence of str or None
@@ -164,7 +165,7 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
         max_height: int = 5,
         cv: Any = 3,
         n_pairs: int | None = 100,
-        n_finalists: int | None = 12,
+        n_finalists: int | None = 24,
         calibration: str | None = "logistic",
         class_weight: str | dict[Any, float] | None = None,
         n_formulas: int = 10,
@@ -286,7 +287,7 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
     ) -> tuple[float, float]:
         """Generous seconds for the final round and for the refit, at the search's pace."""
         one_fit = 2 * evaluate.seconds / (evaluate.problem.folds - 1)
-        finalists = 2 * len(FINAL_LEARNERS) * (self.n_finalists or 0)
+        finalists = len(PANELS) * (self.n_finalists or 0)
         members = len(last.archive.members) if last else self.population_size / 4
         refit = max(members, finalists / 2) * setup.data.table.rows / evaluate.problem.rows
         return one_fit * finalists * (FINAL_FOLDS - 1) / 2, one_fit * refit
@@ -301,15 +302,15 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
     ) -> None:
         """Make the model from a generation. With no time left, it is the archive as it stands."""
         data, schema, terminals, seeds, seed = setup
-        ensemble, problem, workers = last.archive, evaluate.problem, evaluate.workers
+        (members, picks, _), problem, workers = last.archive, evaluate.problem, evaluate.workers
         calibration, in_time = None, time.monotonic() < deadline
         if self.n_finalists and in_time:
             rng = np.random.default_rng([seed, 0, 3])
             genomes = entrants(last.archive, len(terminals), self.n_finalists, self.learners, rng)
             until = deadline - self._time_to_conclude(setup, evaluate, last)[1]
             problem = data.refolded(problem)
-            ensemble = final_round(genomes, Evaluator(problem, self.n_features, workers), until)
-        members, picks, _ = ensemble
+            judge = Evaluator(problem, self.n_features, workers)
+            members, picks = final_round(genomes, judge, until)
         if self.calibration and in_time:
             calibration = Calibration.fit(members.mean_proba(picks, problem.rows), problem)
 
@@ -354,8 +355,12 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
             raise ValueError(f"calibration must be 'logistic' or None, not {self.calibration!r}")
         for name in ("lexicase", "self_competitive", "warm_start"):
             check_scalar(getattr(self, name), name, (bool, np.bool_))
-        if not _is_list(self.learners) or not self.learners or set(self.learners) - set(LEARNERS):
-            raise ValueError(f"learners must list one or both of {LEARNERS}, not {self.learners!r}")
+        named = set(self.learners) if _is_list(self.learners) else set()
+        if named - set(LEARNERS) or named.isdisjoint(SEARCH_LEARNERS):
+            raise ValueError(
+                f"learners must list one or both of {SEARCH_LEARNERS}, and may add 'quadratic', "
+                f"not {self.learners!r}"
+            )
         if self.seed_formulas is not None and not _is_list(self.seed_formulas):
             raise ValueError(f"seed_formulas must be a list of strings, not {self.seed_formulas!r}")
         if self.max_time is not None and not check_scalar(self.max_time, "max_time", Real) > 0:
@@ -374,6 +379,6 @@ def _describe(generation: Generation) -> dict[str, float]:
         "generation": generation.number,
         "archive_loss": loss,
         "archive_size": len(members),
-        "linear_share": picks[members.genomes.linear].sum() / picks.sum(),
+        "linear_share": picks[members.genomes.family == "linear"].sum() / picks.sum(),
         "mean_size": generation.population.genomes.trees.sizes.mean(),
     }

@@ -2,10 +2,9 @@
 
 The search's learners suit clean tables. Noisy or lopsided ones want larger leaves, a heavier
 penalty, or no formulas at all. Individuals that share a learner and an origin form a panel, and
-only whole panels are weighed: a dozen weights leave little room to overfit.
+only whole panels are weighed: so few weights leave little room to overfit.
 """
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -22,6 +21,13 @@ from evofeat.kernels.prefix import COLUMN, CONSTANT
 
 RIDGE = 10.0  # on the panels' squared weights, in rows' worth of Brier loss
 PICKS = 30  # for each finalist; a panel whose members round to none is dropped
+#: Whether a panel's sets are plain, and its learner.
+PANELS = [
+    (plain, kind)
+    for plain in (False, True)
+    for kind in FINAL_LEARNERS
+    if plain or not VARIANTS[kind].plain_only
+]
 
 
 def entrants(
@@ -32,11 +38,12 @@ def entrants(
     best = np.resize(np.argsort(-archive.picks, kind="stable")[:count], count)
     guide = guided_weights(archive.members, terminals)[:-1]
     sets = Forest.join(evolved.take(best).trees, _plain(guide, count, evolved.n_features, rng))
-    kinds = [kind for kind in FINAL_LEARNERS if VARIANTS[kind].family in learners]
-    turn, origin, kind = np.indices((count, 2, len(kinds))).reshape(3, -1)
+    allowed = [(plain, kind) for plain, kind in PANELS if VARIANTS[kind].family in learners]
+    origin, kind = np.tile(allowed, (count, 1)).T
+    turn = np.arange(count).repeat(len(allowed))
     trees = sets.take(origin * count + turn, evolved.n_features)
-    genomes = Genomes(trees, np.array(kinds)[kind], draw_seeds(len(kind), rng))
-    seed_if_used = np.where(genomes.linear, 0, genomes.seed)  # a repeated linear model is the same
+    genomes = Genomes(trees, kind, draw_seeds(len(kind), rng))
+    seed_if_used = np.where(genomes.family == "tree", genomes.seed, 0)  # only trees are random
     marks = np.array([fingerprints(genomes), kind, seed_if_used], np.uint64)
     return genomes.take(np.sort(np.unique(marks, axis=1, return_index=True)[1]))
 
@@ -49,22 +56,22 @@ def _plain(guide: np.ndarray, count: int, n_features: int, rng: np.random.Genera
     return Forest.from_sizes(nodes.ravel(), np.ones(nodes.size))
 
 
-def final_round(genomes: Genomes, evaluate: Evaluator, deadline: float = math.inf) -> Archive:
-    """The entrants that earn a weight."""
+def final_round(
+    genomes: Genomes, evaluate: Evaluator, deadline: float
+) -> tuple[Population, np.ndarray]:
+    """The entrants that earn a weight, and their weights."""
     finalists = evaluate(genomes, deadline)
     genomes = finalists.genomes
     plain = genomes.trees.sizes.reshape(len(genomes), -1).max(axis=1) == 1
     _, panel, sizes = np.unique(2 * genomes.learner + plain, False, True, True)
-    weights, loss = _weigh_panels(finalists, panel, evaluate.problem)
+    weights = _weigh_panels(finalists, panel, evaluate.problem)
     picks = np.rint(PICKS * sizes.max() * weights / sizes).astype(np.int64)[panel]
     chosen = np.flatnonzero(picks)
-    return Archive(finalists.take(chosen), picks[chosen], loss)
+    return finalists.take(chosen), picks[chosen]
 
 
-def _weigh_panels(
-    finalists: Population, panel: np.ndarray, problem: Problem
-) -> tuple[np.ndarray, float]:
-    """The non-negative weights, summing to 1, with the least penalised Brier loss; and that loss.
+def _weigh_panels(finalists: Population, panel: np.ndarray, problem: Problem) -> np.ndarray:
+    """The non-negative weights, summing to 1, with the least penalised Brier loss.
 
     A multiple of them minimises w·Gw − 2Σw, which is a least-squares problem.
     """
@@ -76,5 +83,4 @@ def _weigh_panels(
     gram = np.einsum("icr,jcr->ij", residuals * share, residuals)
     root = np.linalg.cholesky(gram + RIDGE / problem.rows * np.eye(len(gram)))
     weights = nnls(root.T, np.linalg.solve(root, np.ones(len(gram))))[0]
-    weights /= weights.sum()
-    return weights, float(weights @ gram @ weights)
+    return weights / weights.sum()

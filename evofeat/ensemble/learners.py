@@ -1,6 +1,7 @@
-"""The two base learners, on one individual's features at a time."""
+"""The base learners, on one individual's features at a time."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +10,12 @@ from evofeat.ensemble.problem import Problem
 from evofeat.kernels.features import arrange, measure
 from evofeat.kernels.interpreter import evaluate_trees
 from evofeat.kernels.logistic import fit_logistic, predict_logistic
+from evofeat.kernels.quadratic import Quadratic, fit_quadratic, predict_quadratic
 from evofeat.kernels.random_tree import Tree, empty_tree, fit_trees, predict_tree
 from evofeat.kernels.vectors import LANES, aligned_zeros, padded
 
-LEARNERS = ("tree", "linear")
+SEARCH_LEARNERS = ("tree", "linear")
+LEARNERS = (*SEARCH_LEARNERS, "quadratic")
 
 
 class Variant(NamedTuple):
@@ -21,13 +24,16 @@ class Variant(NamedTuple):
     family: str
     split_power: float = 0.0  # a tree splits nodes of at least rows ** split_power rows
     C: float = 1.0  # a linear model's inverse penalty
+    plain_only: bool = False  # too supple for formulas that were chosen on the same rows
 
 
 #: The search's two, then those that only the final round tries. Model files number them so.
 VARIANTS = (
-    *map(Variant, LEARNERS),
+    *map(Variant, SEARCH_LEARNERS),
     *(Variant("tree", split_power=power) for power in (1 / 3, 1 / 2, 2 / 3)),
     *(Variant("linear", C=C) for C in (0.3, 30.0)),
+    Variant("linear", C=1e5, plain_only=True),
+    Variant("quadratic", plain_only=True),
 )
 TREE, LINEAR = range(2)
 FINAL_LEARNERS = (TREE, *range(2, len(VARIANTS)))
@@ -37,7 +43,14 @@ class Fitted(NamedTuple):
     """A refitted learner."""
 
     scaling: np.ndarray  # (2, width): each feature's mean and 1 / deviation
-    model: Tree | np.ndarray  # a tree, or weights of shape (problems, width)
+    model: Tree | Quadratic | np.ndarray  # a linear model is weights of shape (problems, width)
+
+
+_PREDICTORS: dict[type, Callable[..., None]] = {
+    Tree: predict_tree,
+    Quadratic: predict_quadratic,
+    np.ndarray: predict_logistic,
+}
 
 
 class Bench:
@@ -56,8 +69,7 @@ class Bench:
 
     def predict(self, fitted: Fitted, proba: np.ndarray) -> None:
         """From the features last constructed."""
-        predictor = predict_tree if isinstance(fitted.model, Tree) else predict_logistic
-        predictor(self.Z, fitted.model, proba)
+        _PREDICTORS[type(fitted.model)](self.Z, fitted.model, proba)
 
 
 class Trainer(Bench):
@@ -96,6 +108,11 @@ class Trainer(Bench):
             rest_weight = p.rest_weight if learner == LINEAR else weight
             fit_logistic(Z, self.n_features, p.y, weight, rest_weight, p.bounds, self.coef, proba)
             return self.coef.reshape(-1, len(self.values))
+        if variant.family == "quadratic":
+            varies = self.scaling[1, : min(self.n_features, LANES)] != 0
+            count = len(np.trim_zeros(varies, "b"))
+            self.quadratic = fit_quadratic(Z, count, p.y, p.weight, p.bounds, proba)
+            return np.zeros_like(self.gini)  # it never breeds, so needs no importances
         min_split = max(2, round(self.sample_rows**variant.split_power))
         self.tree_size = fit_trees(
             Z,
@@ -120,6 +137,8 @@ class Trainer(Bench):
         )
         if VARIANTS[learner].family == "linear":
             return Fitted(self.scaling.copy(), self.coef[0].copy())
+        if VARIANTS[learner].family == "quadratic":
+            return Fitted(self.scaling.copy(), self.quadratic)
         count, distributions = self.tree_size
         feature, threshold, child = (array[:count].copy() for array in self.tree[:3])
         threshold[feature < 0] = 0  # leaves hold whatever an earlier tree left there

@@ -1,4 +1,4 @@
-"""The three steps that the defaults add to the paper's: pairs, the final round and calibration."""
+"""The steps that the defaults add to the paper's: pairs, the final round and calibration."""
 
 import itertools
 
@@ -70,7 +70,7 @@ def test_panel_weights_are_those_of_a_general_optimiser():
     truth = np.arange(3)[:, None] == y
     proba = [softmax(rng.normal(size=(3, 64)) + skill * truth, axis=0) for skill in panel * 0.7]
     problem = problem_of(np.zeros((64, 1)), y, weight)
-    found, loss = finals._weigh_panels(Population(None, proba, None, None), panel, problem)
+    found = finals._weigh_panels(Population(None, proba, None, None), panel, problem)
 
     def brier(weights):
         mean = np.tensordot(weights[panel] / 2, proba, 1)
@@ -84,13 +84,12 @@ def test_panel_weights_are_those_of_a_general_optimiser():
     ).x
     np.testing.assert_allclose(found, expected, atol=1e-3)
     assert found[0] == 0
-    assert loss == pytest.approx(brier(found))
 
 
 @pytest.mark.parametrize("family", ["tree", "linear"])
 def test_the_final_round_keeps_to_the_chosen_learners(family):
     committee = small(learners=[family]).fit(*xor())._committee
-    assert set(committee.genomes.linear) == {family == "linear"}
+    assert set(committee.genomes.family) == {family}
 
 
 def test_the_final_round_helps_trees_on_noisy_lopsided_classes():
@@ -101,6 +100,27 @@ def test_the_final_round_helps_trees_on_noisy_lopsided_classes():
     models = (small(n_finalists=count, **shared).fit(X[:1000], y[:1000]) for count in (12, None))
     new, old = (balanced_accuracy_score(y[1000:], model.predict(X[1000:])) for model in models)
     assert new > old + 0.05
+
+
+def test_the_quadratic_learner_tells_classes_apart_by_how_columns_vary_together():
+    rng = np.random.default_rng(0)
+    y, mixing = rng.integers(2, size=1300), rng.normal(size=(2, 15, 15))
+    X = np.einsum("ri,rij->rj", rng.normal(size=(1300, 15)), mixing[y])
+    models = small(n_features=15), small(n_features=15, learners=["tree", "linear"])
+    new, old = (model.fit(X[:300], y[:300]).score(X[300:], y[300:]) for model in models)
+    assert new > max(0.95, old + 0.05)
+
+
+def test_a_faint_difference_between_nearly_equal_columns_is_found():
+    rng = np.random.default_rng(0)
+    faint = rng.normal(size=(1000, 8))
+    X, y = 1000 * rng.normal(size=(1000, 1)) + faint, faint @ np.tile([1, -1], 4) > 0
+    assert small(learners=["linear"]).fit(X[:400], y[:400]).score(X[400:], y[400:]) > 0.93
+
+
+def test_the_quadratic_learner_cannot_search_alone():
+    with pytest.raises(ValueError, match="one or both"):
+        small(learners=["quadratic"]).fit(*xor())
 
 
 @pytest.mark.parametrize("patients", [3, 4, 30])
