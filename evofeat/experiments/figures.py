@@ -60,14 +60,16 @@ def distributions(study: Study, table: int) -> Figure:
                 orientation="horizontal",
                 patch_artist=True,
                 manage_ticks=False,
-                boxprops={"facecolor": _colour(method), "alpha": 0.6},
+                boxprops={"facecolor": family_colour(method), "alpha": 0.6},
                 medianprops={"color": "black"},
                 flierprops={"marker": ".", "markersize": 3},
             )
             left.plot(gain.mean, y, "o", color="white", markeredgecolor="black", zorder=3)
     left.plot(theirs["mean"].to_numpy(), range(len(methods)), **_PUBLISHED)
     left.set(xlabel="balanced test accuracy", title="Accuracy (datasets × seeds)")
-    _gains(right, study, {method: _colour(method) for method in methods}, theirs["gain_percent"])
+    _gains(
+        right, study, {method: family_colour(method) for method in methods}, theirs["gain_percent"]
+    )
     left.set_yticks(range(len(methods)), names)
     ours = Line2D([], [], marker="o", color="white", markeredgecolor="black", label="our mean")
     fig.legend(handles=[ours, Line2D([], [], **_PUBLISHED)], loc="outside lower center", ncols=2)
@@ -122,7 +124,7 @@ def intervals(pairs: Mapping[str, Pair], title: str) -> Figure:
     fig, ax = plt.subplots(figsize=(8, 1.1 + 0.36 * len(pairs)))
     for y, pair in enumerate(pairs.values()):
         _interval(ax, y, pair, PALETTE["blue"])
-    _gain_axis(ax, len(pairs), "gain (%), with 95% interval")
+    gain_axis(ax, len(pairs), "gain (%), with 95% interval")
     ax.set_yticks(range(len(pairs)), list(pairs))
     ax.set_title(title)
     return fig
@@ -144,7 +146,7 @@ def critical_difference(study: Study) -> Figure:
         ax=ax,
         label_fmt_left="{label} ({rank:.1f}) ",
         label_fmt_right=" ({rank:.1f}) {label}",
-        color_palette={label(method): _colour(method) for method in methods},
+        color_palette={label(method): family_colour(method) for method in methods},
     )
     plt.setp(drawn["labels"], color="black")
     ax.grid(False)
@@ -164,10 +166,13 @@ def cost(study: Study) -> Figure:
     scores = cells.groupby("dataset").mean()
     markers = {family: itertools.cycle(_MARKERS) for family in FAMILIES}
     for method, mean in scores.mean().sort_values(ascending=False).items():
-        runs = study.attempts(method).set_index(["dataset", "seed"]).loc[cells.index]
-        seconds = runs["fit_seconds"].groupby("dataset").mean().mean()
+        seconds = (
+            study.column(method, "fit_seconds").loc[cells.index].groupby("dataset").mean().mean()
+        )
         marker = next(markers[METHODS[method].family])
-        ax.plot(seconds, mean, marker, markersize=8, color=_colour(method), label=label(method))
+        ax.plot(
+            seconds, mean, marker, markersize=8, color=family_colour(method), label=label(method)
+        )
     ax.set(xscale="log", xlabel="CPU seconds a run, tuning included", ylabel="balanced accuracy")
     _plain_numbers(ax.xaxis)
     ax.set_title(f"Accuracy against compute, on {len(scores)} datasets")
@@ -178,15 +183,15 @@ def cost(study: Study) -> Figure:
 
 def win_map(study: Study, other: str, named: int = 5) -> Figure:
     """Where the reference beats `other`, by the traits of the datasets. The extremes are named."""
-    scores = study.scores(study.reference, other)
+    leads = study.points(study.reference, other)
     fig, axes = plt.subplots(1, 2, figsize=(10.5, 5.2), width_ratios=[3, 1.1])
     ax, key = axes
     key.axis("off")
-    ax.set_title(f"{label(study.reference)} against {label(other)}, on {len(scores)} datasets")
-    if scores.empty:
+    ax.set_title(f"{label(study.reference)} against {label(other)}, on {len(leads)} datasets")
+    if leads.empty:
         _blank(ax, "No runs in common yet.")
         return fig
-    sets = traits(list(scores.index)).assign(lead=100 * (scores[study.reference] - scores[other]))
+    sets = traits(list(leads.index)).assign(lead=leads)
     colours: dict[str, Any] = {
         "cmap": "PuOr_r",
         "vmin": -10,
@@ -212,8 +217,11 @@ def win_map(study: Study, other: str, named: int = 5) -> Figure:
     wins, losses = sets[sets["lead"] > 0], sets[sets["lead"] < 0]
     extremes = pd.concat([wins.nlargest(named, "lead"), losses.nsmallest(named, "lead")])
     extremes["letter"] = [chr(ord("a") + index) for index in range(len(extremes))]
-    for place, letters in extremes.groupby(["rows", "features"])["letter"]:
-        ax.annotate(",".join(letters), place, (5, 4), textcoords="offset points", weight="bold")
+    places = extremes.groupby(["rows", "features"])["letter"]
+    for (place, letters), height in zip(places, itertools.cycle([4, -11])):  # parts neighbours
+        ax.annotate(
+            ",".join(letters), place, (5, height), textcoords="offset points", weight="bold"
+        )
     lines = [f"{row.letter}  {row.lead:+.0f}  {_short(row.Index)}" for row in extremes.itertuples()]
     key.text(0, 1, "\n".join(["Largest leads and deficits", *lines]), va="top", linespacing=1.7)
     return fig
@@ -235,7 +243,7 @@ def _gains(ax: Axes, study: Study, colours: dict[str, str], theirs: pd.Series) -
         if method != study.reference:
             _interval(ax, y, (study, study.reference, method), colours[method])
     ax.plot(theirs.to_numpy(), range(len(methods)), **_PUBLISHED)
-    _gain_axis(ax, len(methods), f"gain of {label(study.reference)} (%), 95% interval")
+    gain_axis(ax, len(methods), f"gain of {label(study.reference)} (%), 95% interval")
     ax.set_title("Gain on shared runs")
 
 
@@ -254,7 +262,7 @@ def _name_unranked(fig: Figure, study: Study) -> None:
         fig.supxlabel(textwrap.fill(note, 120), size=8, style="italic")
 
 
-def _gain_axis(ax: Axes, rows: int, xlabel: str) -> None:
+def gain_axis(ax: Axes, rows: int, xlabel: str) -> None:
     ax.axvline(0, color="black", linewidth=0.8)
     ax.set(ylim=(max(rows, 1) - 0.5, -0.5), xlabel=xlabel)
 
@@ -266,7 +274,7 @@ def _plain_numbers(axis: Axis) -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-def _colour(method: str) -> str:
+def family_colour(method: str) -> str:
     return FAMILIES[METHODS[method].family]
 
 

@@ -66,10 +66,9 @@ def by_name(pairs: Mapping[str, Pair]) -> str:
 
 def concentration(study: Study, method: str, other: str) -> str:
     """Whether a mean lead is typical, or comes from a few datasets."""
-    scores = study.scores(method, other)
-    if len(scores) < FEWEST:
+    leads = study.points(method, other).sort_values()
+    if len(leads) < FEWEST:
         return f"Fewer than {FEWEST} datasets have runs of both methods."
-    leads = (100 * (scores[method] - scores[other])).sort_values()
     tenth = max(1, len(leads) // 10)
     return (
         f"The mean lead over *{label(other)}* is {leads.mean():+.1f} points and the median "

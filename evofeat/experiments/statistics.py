@@ -90,6 +90,10 @@ class Study:
         runs = self.runs[self.runs["method"] == method]
         return runs[runs["dataset"].isin(self.datasets) & runs["seed"].isin(self.seeds)]
 
+    def column(self, method: str, name: str) -> pd.Series:
+        """A column of the method's runs, by (dataset, seed)."""
+        return self.attempts(method).set_index(["dataset", "seed"])[name]
+
     @cached_property
     def _grid(self) -> pd.DataFrame:
         """Scores by (dataset, seed) and method: NaN where not yet run, -inf where failed."""
@@ -110,6 +114,11 @@ class Study:
         if self.sources:
             scores = scores.groupby(lambda name: self.sources.get(name, name)).mean()
         return scores.round(_DECIMALS)
+
+    def points(self, method: str, other: str) -> pd.Series:
+        """By dataset, how many points of balanced accuracy `method` is ahead."""
+        scores = self.scores(method, other)
+        return 100 * (scores[method] - scores[other])
 
     def gain(self, method: str, other: str) -> Gain:
         """How far `method` is ahead, with a paired bootstrap interval and Wilcoxon's test."""

@@ -132,24 +132,29 @@ def accuracy(study: Study, number: int) -> pd.DataFrame:
     )
 
 
+def pair_row(pair: Pair, measures: Mapping[str, Any]) -> dict[str, Any]:
+    """The `measures` of a comparison, between its means and what it rests on."""
+    study, a, b = pair
+    gain = study.gain(a, b)
+    return {
+        "means": f"{gain.mean:.4f} v {gain.other_mean:.4f}" if gain.datasets else "–",
+        **measures,
+        "won-tied-lost": f"{gain.wins}-{gain.ties}-{gain.losses}",
+        "datasets": f"{gain.datasets} of {study.size}",
+        "seeds": gain.seeds,
+        "trials": f"{budget(study, a)} v {budget(study, b)}",
+        **_mishaps(pd.concat([study.attempts(a), study.attempts(b)])),
+    }
+
+
 def comparisons(pairs: Mapping[str, Pair], caption: str = "") -> pd.DataFrame:
     """A row for each named pair of methods, with Holm's correction over the rows."""
     gains = {name: study.gain(a, b) for name, (study, a, b) in pairs.items()}
     corrected = holm(gain.p for gain in gains.values())
     rows = {}
-    for (name, (study, a, b)), gain, p in zip(
-        pairs.items(), gains.values(), corrected, strict=True
-    ):
-        rows[name] = {
-            "means": f"{gain.mean:.4f} v {gain.other_mean:.4f}" if gain.datasets else "–",
-            "gain": str(gain),
-            "won-tied-lost": f"{gain.wins}-{gain.ties}-{gain.losses}",
-            "p (Holm)": f"{p:.2g}" if np.isfinite(p) else "–",
-            "datasets": f"{gain.datasets} of {study.size}",
-            "seeds": gain.seeds,
-            "trials": f"{budget(study, a)} v {budget(study, b)}",
-            **_mishaps(pd.concat([study.attempts(a), study.attempts(b)])),
-        }
+    for (name, gain), p in zip(gains.items(), corrected, strict=True):
+        test = f"{p:.2g}" if np.isfinite(p) else "–"
+        rows[name] = pair_row(pairs[name], {"gain": str(gain), "p (Holm)": test})
     notes = dict.fromkeys(study.note for study, _, _ in pairs.values())
     used = dict.fromkeys(method for _, *methods in pairs.values() for method in methods)
     tests = "p is from Wilcoxon's signed-rank test, corrected over the rows."

@@ -10,6 +10,7 @@ from evofeat.experiments.beyond import formulas, tables
 from evofeat.experiments.datasets import load_dataset, manifest
 from evofeat.experiments.splits import split_rows
 from evofeat.experiments.statistics import Study
+from evofeat.experiments.store import write_table
 from tests.experiments.made_up_runs import made_up_study
 
 
@@ -25,9 +26,10 @@ def test_the_halves_are_reported_apart_and_in_points():
 
 
 def test_each_step_is_set_against_the_one_before():
-    effects = dict(zip(tables.STEPS, [0, -0.01, 0.01, 0.04, 0.08], strict=True))
+    effects = dict(zip(tables.STEPS, [0, -0.01, 0.01, 0.04, 0.08, 0.13], strict=True))
     steps = tables.steps(made_up_study(effects, noise=0))
-    assert [tables.points(*pair).mean() for pair in steps.values()] == pytest.approx([-1, 2, 3, 4])
+    means = [study.points(after, before).mean() for study, after, before in steps.values()]
+    assert means == pytest.approx([-1, 2, 3, 4, 5])
 
 
 def test_log_loss_ranks_count_datasets_and_not_sizes():
@@ -66,11 +68,14 @@ def test_the_formulas_help_and_an_absent_peer_is_named(tmp_path, monkeypatch, ca
     methods = ["evofeat", "gplearn"]
     runs = formulas.run_study(["two-products"], methods, [0], store=tmp_path)
     assert peers.build_command("gplearn") in capsys.readouterr().err
-    assert formulas.run_study(["two-products"], methods, [0], store=tmp_path, fit=False).equals(
-        runs
-    )
+    assert formulas.run_study(["two-products"], methods, [0], store=tmp_path, fit=False).empty
+    monkeypatch.setattr(formulas, "RESULTS", tmp_path / "formulas.csv")
+    write_table(runs, formulas.RESULTS)
+    runs = formulas.run_study(["two-products"], methods, [0], fit=False)
     assert tables.formula_gains(runs, "lr", "evofeat").item() > 25
-    assert tables.formulas(runs, methods)["datasets"].tolist() == [1, 0]
+    table = tables.formulas(runs, methods)
+    assert table["datasets"].tolist() == [1, 0]
+    assert table.at["EvoFeat", "median nodes"] < table.at["EvoFeat", "as printed"]
 
 
 def test_a_constructor_sees_no_test_label_and_its_failure_adds_nothing(monkeypatch):

@@ -9,8 +9,7 @@ from matplotlib.figure import Figure
 
 from evofeat.experiments.beyond import tables
 from evofeat.experiments.beyond.formulas import LABELS
-from evofeat.experiments.figures import FAMILIES
-from evofeat.experiments.methods import METHODS
+from evofeat.experiments.figures import family_colour, gain_axis
 from evofeat.experiments.statistics import Study, mean_interval
 from evofeat.experiments.style import PALETTE
 from evofeat.experiments.tables import Pair, label
@@ -18,8 +17,8 @@ from evofeat.experiments.tables import Pair, label
 
 def leads(pairs: Mapping[str, Pair], title: str) -> Figure:
     fig, ax = plt.subplots(figsize=(8, 1.1 + 0.36 * len(pairs)))
-    _rows(ax, {name: tables.points(*pair) for name, pair in pairs.items()})
-    ax.set(title=title, xlabel="points of balanced accuracy, with 95% interval")
+    _rows(ax, {name: study.points(a, b) for name, (study, a, b) in pairs.items()})
+    ax.set_title(title)
     return fig
 
 
@@ -27,7 +26,7 @@ def formula_gains(runs: pd.DataFrame, methods: Sequence[str]) -> Figure:
     fig, axes = plt.subplots(1, 2, figsize=(9, 1.3 + 0.36 * len(methods)), sharey=True)
     for ax, (model, name) in zip(axes, tables.MODEL_LABELS.items(), strict=True):
         _rows(ax, {LABELS[method]: tables.formula_gains(runs, model, method) for method in methods})
-        ax.set(title=f"Ten features added to {name}", xlabel="points gained, with 95% interval")
+        ax.set_title(f"Ten features added to {name}")
     return fig
 
 
@@ -37,7 +36,7 @@ def calibration(study: Study) -> Figure:
     fig, (left, right) = plt.subplots(1, 2, figsize=(9, 4), sharex=True)
     left.plot([0, 1], [0, 1], ":", color="black", label="perfect")
     for method, bins in table.groupby("method", sort=False):
-        style = {"marker": "o", "color": FAMILIES[METHODS[str(method)].family]}
+        style = {"marker": "o", "color": family_colour(str(method))}
         left.plot(bins["confidence"], bins["accuracy"], label=label(str(method)), **style)
         right.plot(bins["confidence"], 100 * bins["share"], **style)
     left.set(title="Calibration", ylabel="share of those rows that are right")
@@ -54,6 +53,5 @@ def _rows(ax: Axes, differences: Mapping[str, pd.Series]) -> None:
             continue
         ax.hlines(y, *mean_interval(values), color=PALETTE["blue"], linewidth=2)
         ax.plot(values.mean(), y, "o", color=PALETTE["blue"])
-    ax.axvline(0, color="black", linewidth=0.8)
+    gain_axis(ax, len(differences), "points of balanced accuracy, with 95% interval")
     ax.set_yticks(range(len(differences)), list(differences))
-    ax.set_ylim(max(len(differences), 1) - 0.5, -0.5)

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,8 +19,9 @@ from evofeat.experiments.keys import make_key
 from evofeat.experiments.methods import METHODS
 from evofeat.experiments.names import check_names
 from evofeat.experiments.protocol import PROTOCOL, warm_up
+from evofeat.experiments.runner import STORE
 from evofeat.experiments.splits import split_rows
-from evofeat.experiments.store import Row
+from evofeat.experiments.store import INDEX, Row, read_table
 from evofeat.experiments.tuning import balanced_accuracy, cpu_seconds
 
 #: Raise this when a change to the code changes the results, so that no stale run is reused.
@@ -35,10 +36,14 @@ MODELS: dict[str, Any] = {
     "lr": partial(baselines.logistic, max_iter=1000),
     "lightgbm": baselines.LightGBM,
 }
-COLUMNS = ["dataset", "method", "seed", *MODELS, "cpu_seconds", "sizes", "best", "error", "key"]
+COLUMNS = [*INDEX, *MODELS, "cpu_seconds", "sizes", "printed", "best", "error", "key"]
 
-#: A formula, its nodes, and its values on the training rows and then the test rows.
-Feature = tuple[str, int, Any]
+
+class Feature(NamedTuple):
+    formula: str
+    size: int  # nodes, over the columns that the constructor works on
+    values: Any  # on the training rows and then the test rows
+    printed: int | None = None  # nodes with all constants, where standardising adds some
 
 
 def twenty_sets() -> list[str]:
@@ -61,7 +66,7 @@ def run_study(
     methods: Iterable[str],
     seeds: Iterable[int],
     *,
-    store: str | Path = Path("output/store"),
+    store: str | Path = STORE,
     workers: int = 1,
     scheduler: str | None = None,
     fit: bool = True,
@@ -78,14 +83,15 @@ def run_study(
                 call = partial(run_once, dataset, method, seed)
                 seconds = 20 if method in OPTIONS else 0.5
                 jobs[Job(make_key(["formulas", REVISION, identity]), call, seconds)] = method
+    if not fit:
+        table = read_table(RESULTS).reindex(columns=COLUMNS)
+        return table[table["key"].isin({job.key for job in jobs})]
     done = find_rows(list(jobs), store, RESULTS)
     absent = {name for name in methods if name in OPTIONS and not peers.is_built(name)}
-    for name in sorted(absent) if fit else ():
+    for name in sorted(absent):
         print(f"{name} is not set up. Run: {peers.build_command(name)}", file=sys.stderr)
     possible = [job for job, method in jobs.items() if method not in absent or job.key in done]
-    rows = run_jobs(
-        possible, store=store, reuse=RESULTS, workers=workers, scheduler=scheduler, fit=fit
-    )
+    rows = run_jobs(possible, store=store, reuse=RESULTS, workers=workers, scheduler=scheduler)
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
@@ -103,18 +109,18 @@ def run_once(dataset: str, method: str, seed: int) -> Row:
         try:
             features = _construct(method, X, y[:rows], seed)
         except RuntimeError as failure:
-            if "ModuleNotFoundError" in str(failure):  # the machine's fault, not the peer's
-                raise
             features, error = [], str(failure).strip().splitlines()[-1][:200]
         row = {"dataset": dataset, "method": method, "seed": seed, "error": error}
         row["cpu_seconds"] = round(cpu_seconds() - start, 2)
-        X = np.column_stack([X, *(tamed(values, rows) for _, _, values in features)])
+        X = np.column_stack([X, *(tamed(feature.values, rows) for feature in features)])
         for name, build in MODELS.items():
             model = build(seed, class_weight="balanced").fit(X[:rows], y[:rows])
             row[name] = round(balanced_accuracy(y[rows:], model.predict(X[rows:])), 6)
-    formulas = [formula for formula, _, _ in features]
-    sizes = json.dumps([size for _, size, _ in features])
-    return row | {"sizes": sizes, "best": "".join(formulas[:1]), "details": {"formulas": formulas}}
+    formulas = [feature.formula for feature in features]
+    row["sizes"] = json.dumps([feature.size for feature in features])
+    if printed := [feature.printed for feature in features if feature.printed]:
+        row["printed"] = json.dumps(printed)
+    return row | {"best": "".join(formulas[:1]), "details": {"formulas": formulas}}
 
 
 def tamed(values: Any, rows: int) -> np.ndarray:
@@ -135,8 +141,9 @@ def _construct(method: str, X: np.ndarray, y: np.ndarray, seed: int) -> list[Fea
         return []
     if method == EVOFEAT:
         model = METHODS[EVOFEAT].build(seed, **METHODS[EVOFEAT].settings).fit(known, y)
-        listed = model.formulas_
-        return list(zip(listed["formula"], listed["size"], model.transform(X).T, strict=True))
+        listed, printed = model.formulas_, map(len, model.export("deap").values())
+        return list(map(Feature, listed["formula"], listed["size"], model.transform(X).T, printed))
     with peers.peer_session(method) as call:
         data = {"X": known.tolist(), "y": y.tolist(), "new": new.tolist()}
-        return call("construct", **data, count=COUNT, seed=seed, options=OPTIONS[method])
+        found = call("construct", **data, count=COUNT, seed=seed, options=OPTIONS[method])
+    return [Feature(*feature) for feature in found]

@@ -11,7 +11,7 @@ from evofeat.experiments.beyond.formulas import EVOFEAT, LABELS, MODELS, RAW
 from evofeat.experiments.datasets import manifest
 from evofeat.experiments.statistics import Study, mean_interval, span
 from evofeat.experiments.studies import EVOFEAT as PAPER
-from evofeat.experiments.tables import Pair, budget, by_suite, captioned, label
+from evofeat.experiments.tables import Pair, by_suite, captioned, label, pair_row
 
 #: From the paper's settings to the defaults, one change at a time.
 STEPS = {
@@ -19,6 +19,7 @@ STEPS = {
     "evofeat-short": "a shorter search",
     "evofeat-pairs": "screened pairs",
     "evofeat-finals": "the final round",
+    "evofeat-quadratic": "the quadratic learner",
     EVOFEAT: "calibration",
 }
 #: The unweighted methods whose probabilities are compared.
@@ -37,12 +38,6 @@ def written(differences: pd.Series) -> str:
         return "no runs"
     low, high = mean_interval(differences)
     return f"{differences.mean():+.2f}" + ("" if np.isnan(low) else f" [{low:+.2f}, {high:+.2f}]")
-
-
-def points(study: Study, method: str, other: str) -> pd.Series:
-    """By dataset, how many points of balanced accuracy `method` is ahead."""
-    scores = study.scores(method, other)
-    return 100 * (scores[method] - scores[other])
 
 
 def halves(study: Study, rivals: Sequence[str]) -> dict[str, Pair]:
@@ -69,17 +64,13 @@ def steps(study: Study) -> dict[str, Pair]:
 def leads(pairs: Mapping[str, Pair], caption: str = "") -> pd.DataFrame:
     rows = {}
     for name, (study, method, other) in pairs.items():
-        gain, shared = study.gain(method, other), study.shared([method, other]).index
-        ours, theirs = (_column(study, m, "fit_seconds").loc[shared].sum() for m in (method, other))
-        rows[name] = {
-            "means": f"{gain.mean:.4f} v {gain.other_mean:.4f}" if gain.datasets else "–",
-            "lead in points": written(points(study, method, other)),
-            "won-tied-lost": f"{gain.wins}-{gain.ties}-{gain.losses}",
+        shared = study.shared([method, other]).index
+        ours, theirs = (study.column(m, "fit_seconds").loc[shared].sum() for m in (method, other))
+        measures = {
+            "lead in points": written(study.points(method, other)),
             "CPU time ratio": round(ours / theirs, 2) if theirs else np.nan,
-            "datasets": f"{gain.datasets} of {study.size}",
-            "seeds": gain.seeds,
-            "trials": f"{budget(study, method)} v {budget(study, other)}",
         }
+        rows[name] = pair_row((study, method, other), measures)
     notes = dict.fromkeys(study.note for study, _, _ in pairs.values())
     text = f"Balanced accuracy with balanced class weights. {_PAIRED} The ratio is of total times."
     return captioned(rows, "comparison", caption, text, *notes)
@@ -88,7 +79,7 @@ def leads(pairs: Mapping[str, Pair], caption: str = "") -> pd.DataFrame:
 def log_loss_ranks(study: Study) -> pd.DataFrame:
     """Each method's mean rank in log loss, and how far that is behind the first method's."""
     shared = study.shared(study.methods).index
-    losses = pd.DataFrame({m: _column(study, m, "log_loss").loc[shared] for m in study.methods})
+    losses = pd.DataFrame({m: study.column(m, "log_loss").loc[shared] for m in study.methods})
     losses = losses.groupby("dataset").mean()
     ranks = losses.rank(axis="columns")
     rows = {
@@ -115,7 +106,7 @@ def reliability(study: Study) -> pd.DataFrame:
     records = []
     for method in study.methods:
         for text in (
-            _column(study, method, "reliability").loc[study.shared(study.methods).index].dropna()
+            study.column(method, "reliability").loc[study.shared(study.methods).index].dropna()
         ):
             bins = np.array(json.loads(text))
             tenths = np.minimum(10 * bins[:, 1] / bins[:, 0], 9).astype(int)
@@ -142,7 +133,6 @@ def formulas(runs: pd.DataFrame, methods: Sequence[str]) -> pd.DataFrame:
     rows = {}
     for method in methods:
         own = runs[runs["method"] == method]
-        sizes = pd.Series([size for text in own["sizes"] for size in json.loads(text)], dtype=float)
         row: dict[str, object] = {}
         for model in MODELS:
             row[f"gain, {MODEL_LABELS[model]}"] = written(formula_gains(runs, model, method))
@@ -152,7 +142,8 @@ def formulas(runs: pd.DataFrame, methods: Sequence[str]) -> pd.DataFrame:
             )
             row[f"EvoFeat's lead, {MODEL_LABELS[model]}"] = lead
         rows[LABELS[method]] = row | {
-            "median nodes": sizes.median(),
+            "median nodes": _median(own["sizes"]),
+            "as printed": _median(own["printed"]),
             "CPU s a run": round(own["cpu_seconds"].astype(float).mean(), 1),
             "datasets": own["dataset"].nunique(),
             "seeds": span(own.groupby("dataset").size()),
@@ -163,11 +154,11 @@ def formulas(runs: pd.DataFrame, methods: Sequence[str]) -> pd.DataFrame:
         "constructor",
         "Points of balanced accuracy gained by adding up to ten features to the raw columns.",
         _PAIRED,
-        "A constructor that fails adds nothing. EvoFeat's nodes leave out the constants that "
-        "standardise its columns; gplearn gets standardised columns, and AutoFeat one round of "
-        "selection in place of five.",
+        "A constructor that fails adds nothing. EvoFeat and gplearn work on standardised columns, "
+        "and their nodes leave out the constants of that; EvoFeat's printed formulas include "
+        "them. AutoFeat gets one round of selection in place of five.",
     )
 
 
-def _column(study: Study, method: str, name: str) -> pd.Series:
-    return study.attempts(method).set_index(["dataset", "seed"])[name]
+def _median(lists: pd.Series) -> float:
+    return pd.Series([n for text in lists.dropna() for n in json.loads(text)], dtype=float).median()
