@@ -13,9 +13,8 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import check_scalar
 
 from evofeat.ensemble.archive import Archive
-from evofeat.ensemble.calibration import Calibration
 from evofeat.ensemble.committee import Committee
-from evofeat.ensemble.finals import PANELS, entrants, final_round
+from evofeat.ensemble.conclusion import Conclusion
 from evofeat.ensemble.fitness import Evaluator
 from evofeat.ensemble.learners import LEARNERS, SEARCH_LEARNERS
 from evofeat.ensemble.pairs import best_pairs
@@ -23,7 +22,7 @@ from evofeat.ensemble.population import Genomes
 from evofeat.ensemble.problem import Problem
 from evofeat.ensemble.ranking import top_formulas
 from evofeat.ensemble.search import Generation, evolve
-from evofeat.ensemble.training import FINAL_FOLDS, TrainingSet
+from evofeat.ensemble.training import TrainingSet
 from evofeat.ensemble.variation import Settings
 from evofeat.estimators import (
     FormulaEstimator,
@@ -222,13 +221,14 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
             problem = setup.data.folded(setup.terminals)
             evaluate = Evaluator(problem, self.n_features, workers)
             last = self._restore(evaluate) if resuming else None
-            search = evolve(
-                evaluate,
-                self._settings(setup, problem, resuming),
-                setup.seed,
-                last,
-                lambda: deadline - sum(self._time_to_conclude(setup, evaluate, last)),
-            )
+            ending = self._conclusion(setup, evaluate)
+
+            def end_of_search() -> float:
+                members = len(last.archive.members) if last else self.population_size / 4
+                return deadline - sum(ending.seconds(members))
+
+            settings = self._settings(setup, problem, resuming)
+            search = evolve(evaluate, settings, setup.seed, last, end_of_search)
             try:
                 with progress(self.verbose, len(history), self.generations + 1) as advance:
                     for generation in itertools.islice(search, self.generations + 1 - len(history)):
@@ -236,10 +236,10 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
                         last = generation
                         advance(archive=len(last.archive.members), loss=last.archive.loss)
                 assert last is not None
-                self._conclude(setup, evaluate, last, history, deadline)
+                self._adopt(setup, ending.committee(last.archive, deadline), last, history)
             except KeyboardInterrupt:
                 if last is not None:
-                    self._conclude(setup, evaluate, last, history, -math.inf)
+                    self._adopt(setup, ending.committee(last.archive, -math.inf), last, history)
                 raise
         return self
 
@@ -275,6 +275,10 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
         given = {name: getattr(self, name) for name in Settings._fields if name not in found}
         return Settings(**given, **found)
 
+    def _conclusion(self, setup: _Setup, evaluate: Evaluator) -> Conclusion:
+        steps = self.learners, self.n_finalists or 0, bool(self.calibration)
+        return Conclusion(setup.data, setup.terminals, evaluate, setup.seed, *steps)
+
     def _restore(self, evaluate: Evaluator) -> Generation:
         """The last generation, evaluated again rather than kept with the model."""
         last, saved = self.history_.iloc[-1], self._checkpoint
@@ -282,44 +286,11 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
         seen = frozenset(saved.seen.tolist())
         return Generation(int(last.generation), evaluate(saved.population), archive, seen)
 
-    def _time_to_conclude(
-        self, setup: _Setup, evaluate: Evaluator, last: Generation | None
-    ) -> tuple[float, float]:
-        """Generous seconds for the final round and for the refit, at the search's pace."""
-        one_fit = 2 * evaluate.seconds / (evaluate.problem.folds - 1)
-        finalists = len(PANELS) * (self.n_finalists or 0)
-        members = len(last.archive.members) if last else self.population_size / 4
-        refit = max(members, finalists / 2) * setup.data.table.rows / evaluate.problem.rows
-        return one_fit * finalists * (FINAL_FOLDS - 1) / 2, one_fit * refit
-
-    def _conclude(
-        self,
-        setup: _Setup,
-        evaluate: Evaluator,
-        last: Generation,
-        history: list[dict[Any, Any]],
-        deadline: float,
+    def _adopt(
+        self, setup: _Setup, committee: Committee, last: Generation, history: list[dict[Any, Any]]
     ) -> None:
-        """Make the model from a generation. With no time left, it is the archive as it stands."""
+        """Set every fitted attribute."""
         data, schema, terminals, seeds, seed = setup
-        (members, picks, _), problem, workers = last.archive, evaluate.problem, evaluate.workers
-        calibration, in_time = None, time.monotonic() < deadline
-        if self.n_finalists and in_time:
-            rng = np.random.default_rng([seed, 0, 3])
-            genomes = entrants(last.archive, len(terminals), self.n_finalists, self.learners, rng)
-            until = deadline - self._time_to_conclude(setup, evaluate, last)[1]
-            problem = data.refolded(problem)
-            judge = Evaluator(problem, self.n_features, workers)
-            members, picks = final_round(genomes, judge, until)
-        if self.calibration and in_time:
-            calibration = Calibration.fit(members.mean_proba(picks, problem.rows), problem)
-
-        everything = sample = data.unfolded(evaluate.problem)
-        if data.sampled and time.monotonic() < deadline:
-            everything = data.whole(terminals, members.genomes.trees.columns())
-        committee = Committee.refit(
-            members.genomes, picks, calibration, everything, sample, workers, deadline
-        )
         rows = data.glimpse(FORMULA_ROWS)
         top = top_formulas(last.archive, terminals, rows.read, rows.rows, self.n_formulas)
 

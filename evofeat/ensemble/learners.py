@@ -79,6 +79,8 @@ class Trainer(Bench):
     had there, so a model's size does not grow with the table.
     """
 
+    quadratic: Quadratic  # the last one fitted
+
     def __init__(self, n_features: int, problem: Problem, sample_rows: int | None = None) -> None:
         super().__init__(n_features, problem.columns.shape[1])
         self.n_features, self.problem = n_features, problem
