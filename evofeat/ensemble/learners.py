@@ -49,7 +49,6 @@ class Fitted(NamedTuple):
 _PREDICTORS: dict[type, Callable[..., None]] = {
     Tree: predict_tree,
     Quadratic: predict_quadratic,
-    np.ndarray: predict_logistic,
 }
 
 
@@ -69,7 +68,7 @@ class Bench:
 
     def predict(self, fitted: Fitted, proba: np.ndarray) -> None:
         """From the features last constructed."""
-        _PREDICTORS[type(fitted.model)](self.Z, fitted.model, proba)
+        _PREDICTORS.get(type(fitted.model), predict_logistic)(self.Z, fitted.model, proba)
 
 
 class Trainer(Bench):
