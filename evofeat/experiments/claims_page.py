@@ -3,7 +3,8 @@
 import pandas as pd
 
 from evofeat.experiments import glass, tables
-from evofeat.experiments.beyond.tables import halves, leads
+from evofeat.experiments.beyond import formulas
+from evofeat.experiments.beyond import tables as beyond
 from evofeat.experiments.claims import claims_markdown, markdown_table
 from evofeat.experiments.findings import MARGIN, PAPER_DATASETS, gaps, paper_claims
 from evofeat.experiments.recovery import recovery
@@ -61,9 +62,20 @@ corrected for the number of claims.
 ## Our defaults
 
 [Notebook 06](../notebooks/06_beyond_the_paper.ipynb) explains them. They were chosen on the
-`develop` half, so only the `confirm` rows are evidence.
+`develop` half, so only the `confirm` half is evidence. It has been run twice, the first time before
+the final round had its quadratic learner, its weakest penalty and half of its finalists.
+
+### Accuracy
 
 {defaults}
+
+### Probabilities, on PMLB's `confirm` half
+
+{log_loss}
+
+### Formulas, on [twenty `confirm` sets](methods.md#comparing-formulas)
+
+{formulas}
 
 ## The runs and their cost
 
@@ -91,6 +103,9 @@ def claims_page() -> str:
     evolution = committed.study(["pmlb", "digen"], [EVOFEAT, "evofeat-gen0"])
     digen = committed.study(["digen"], [*ablation.methods, "evofeat-gen0"])
     defaults = committed.study(["pmlb", "digen"], [EVOFEAT, "evofeat", "lightgbm"])
+    unweighted = committed.study(["pmlb-confirm"], beyond.UNWEIGHTED)
+    constructors = list(formulas.LABELS)
+    built = formulas.run_study(formulas.twenty_sets(), constructors, committed.seeds, fit=False)
     claims = [*paper_claims(large, 1), *paper_claims(ablation, 2), *paper_claims(ablation, 3)]
     return _PAGE.format(
         evofeat=claims_markdown(claims),
@@ -101,7 +116,9 @@ def claims_page() -> str:
         weighting=_shown(tables.comparisons(tables.class_weighting(large))),
         evolution=_shown(tables.comparisons(tables.suite_pairs(evolution))),
         recovery=_shown(recovery(digen)),
-        defaults=_shown(leads(halves(defaults, [EVOFEAT, "lightgbm"]))),
+        defaults=_shown(beyond.leads(beyond.halves(defaults, [EVOFEAT, "lightgbm"]))),
+        log_loss=_shown(beyond.log_loss_ranks(unweighted)),
+        formulas=_shown(beyond.formulas(built, constructors)),
         large_gaps=gaps(large),
         large=_shown(tables.coverage(large)),
         ablation_gaps=gaps(ablation),

@@ -222,9 +222,14 @@ def class_weighting(study: Study) -> dict[str, Pair]:
     }
 
 
+def suite_of(datasets: Iterable[str]) -> pd.Series:
+    """PMLB, DIGEN or embedded, by dataset."""
+    return manifest()["suite"].str.upper().reindex(list(datasets)).fillna("embedded")
+
+
 def by_suite(study: Study) -> dict[str, Study]:
-    """The study's PMLB, DIGEN and embedded datasets apart, for those that it has."""
-    suites = manifest()["suite"].str.upper().reindex(study.datasets).fillna("embedded")
+    """The study's suites apart, for those that it has."""
+    suites = suite_of(study.datasets)
     return {name: study.only(suites.index[suites == name]) for name in suites.unique()}
 
 

@@ -6,7 +6,7 @@ import pytest
 from sklearn.calibration import calibration_curve
 
 from evofeat.experiments import peers, protocol
-from evofeat.experiments.beyond import formulas, tables
+from evofeat.experiments.beyond import findings, formulas, tables
 from evofeat.experiments.datasets import load_dataset, manifest
 from evofeat.experiments.splits import split_rows
 from evofeat.experiments.statistics import Study
@@ -89,3 +89,16 @@ def test_a_constructor_sees_no_test_label_and_its_failure_adds_nothing(monkeypat
     monkeypatch.setattr(formulas, "_construct", fail)
     row = formulas.run_once("two-moons", "gplearn", 0)
     assert (row["error"], row["lr"]) == ("ValueError: no luck", raw["lr"])
+
+
+def test_a_finding_takes_a_side_only_if_its_whole_interval_does():
+    assert findings.reading(pd.Series([1.0, 2, 3, 4, 5])).endswith("**ahead**")
+    assert findings.reading(-pd.Series([1.0, 2, 3, 4, 5])).endswith("**behind**")
+    assert findings.reading(pd.Series([-1.0, -1, 0, 0, 9])).endswith("**cannot tell**")
+    assert findings.reading(pd.Series([3.0, 4])) == "+3.50, **cannot tell**"
+
+
+def test_the_lower_log_loss_is_ahead():
+    study = made_up_study({"evofeat-default": 0, "catboost-default": 0}, ["embedded"])
+    study.runs["log_loss"] = [0.1] * 5 + [0.2] * 5
+    assert findings.log_loss(study).endswith("+1.00 [+1.00, +1.00], **ahead**")

@@ -76,11 +76,16 @@ def leads(pairs: Mapping[str, Pair], caption: str = "") -> pd.DataFrame:
     return captioned(rows, "comparison", caption, text, *notes)
 
 
-def log_loss_ranks(study: Study) -> pd.DataFrame:
-    """Each method's mean rank in log loss, and how far that is behind the first method's."""
+def log_losses(study: Study) -> pd.DataFrame:
+    """By dataset and method, the mean over the seeds that all methods finished."""
     shared = study.shared(study.methods).index
     losses = pd.DataFrame({m: study.column(m, "log_loss").loc[shared] for m in study.methods})
-    losses = losses.groupby("dataset").mean()
+    return losses.groupby("dataset").mean()
+
+
+def log_loss_ranks(study: Study) -> pd.DataFrame:
+    """Each method's mean rank in log loss, and how far that is behind the first method's."""
+    shared, losses = study.shared(study.methods).index, log_losses(study)
     ranks = losses.rank(axis="columns")
     rows = {
         label(method): {
@@ -129,7 +134,7 @@ def formula_gains(runs: pd.DataFrame, model: str, method: str, other: str = RAW)
     return 100 * (scores[method] - scores[other]).groupby("dataset").mean()
 
 
-def formulas(runs: pd.DataFrame, methods: Sequence[str]) -> pd.DataFrame:
+def formulas(runs: pd.DataFrame, methods: Sequence[str], caption: str = "") -> pd.DataFrame:
     rows = {}
     for method in methods:
         own = runs[runs["method"] == method]
@@ -152,6 +157,7 @@ def formulas(runs: pd.DataFrame, methods: Sequence[str]) -> pd.DataFrame:
     return captioned(
         rows,
         "constructor",
+        caption,
         "Points of balanced accuracy gained by adding up to ten features to the raw columns.",
         _PAIRED,
         "A constructor that fails adds nothing. EvoFeat and gplearn work on standardised columns, "
