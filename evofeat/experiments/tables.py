@@ -99,7 +99,8 @@ def coverage(study: Study) -> pd.DataFrame:
         "method",
         "The runs behind the results. A run that timed out keeps the score of the model that it "
         "had by then. A failed run has no score: it is left out of means, for both methods of a "
-        "pair, and ranks last in rankings. The cost of ten seeds is scaled from the seeds run.",
+        "pair, and ranks last in rankings. The cost of ten seeds is scaled from the seeds run. "
+        "Stored runs may come from machines of different speed, so their times are a rough guide.",
         limits(study.methods),
         study.note,
     )

@@ -22,7 +22,6 @@ def test_the_halves_are_reported_apart_and_in_points():
     row = table.loc["confirm, PMLB: v LightGBM"]
     assert row["lead in points"] == "+3.00 [+3.00, +3.00]"
     assert (row["datasets"], row["seeds"]) == ("61 of 61", "2")
-    assert row["CPU time ratio"] == round(len("evofeat") / len("lightgbm"), 2)
 
 
 def test_each_step_is_set_against_the_one_before():

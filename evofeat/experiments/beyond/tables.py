@@ -64,15 +64,10 @@ def steps(study: Study) -> dict[str, Pair]:
 def leads(pairs: Mapping[str, Pair], caption: str = "") -> pd.DataFrame:
     rows = {}
     for name, (study, method, other) in pairs.items():
-        shared = study.shared([method, other]).index
-        ours, theirs = (study.column(m, "fit_seconds").loc[shared].sum() for m in (method, other))
-        measures = {
-            "lead in points": written(study.points(method, other)),
-            "CPU time ratio": round(ours / theirs, 2) if theirs else np.nan,
-        }
+        measures = {"lead in points": written(study.points(method, other))}
         rows[name] = pair_row((study, method, other), measures)
     notes = dict.fromkeys(study.note for study, _, _ in pairs.values())
-    text = f"Balanced accuracy with balanced class weights. {_PAIRED} The ratio is of total times."
+    text = f"Balanced accuracy with balanced class weights. {_PAIRED}"
     return captioned(rows, "comparison", caption, text, *notes)
 
 
