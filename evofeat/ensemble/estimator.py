@@ -16,7 +16,7 @@ from evofeat.ensemble.archive import Archive
 from evofeat.ensemble.committee import Committee
 from evofeat.ensemble.conclusion import Conclusion
 from evofeat.ensemble.fitness import Evaluator
-from evofeat.ensemble.learners import LEARNERS, SEARCH_LEARNERS
+from evofeat.ensemble.learners import LEARNERS
 from evofeat.ensemble.pairs import best_pairs
 from evofeat.ensemble.population import Genomes
 from evofeat.ensemble.problem import Problem
@@ -47,7 +47,7 @@ _PAPER: dict[str, Any] = {
     "population_size": 200,
     "generations": 30,
     "n_features": 30,
-    "learners": SEARCH_LEARNERS,
+    "learners": LEARNERS,
     "operators": PAPER_OPERATORS,
     "lexicase": True,
     "self_competitive": True,
@@ -92,9 +92,8 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
         Generations after the first, random one.
     n_features : int
         Formula trees in each individual.
-    learners : sequence of "tree", "linear" and "quadratic"
-        The base learners: a random decision tree, logistic regression and, in the final round
-        only, a quadratic discriminant.
+    learners : sequence of "tree" and "linear"
+        The base learners: a random decision tree and logistic regression.
     operators : sequence of str
         Any of add, sub, mul, aq, div, max, min, lt, gt, eq, neg, abs, square, sqrt, log, sin, cos.
     seed_formulas : sequence of str or None
@@ -326,12 +325,8 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
             raise ValueError(f"calibration must be 'logistic' or None, not {self.calibration!r}")
         for name in ("lexicase", "self_competitive", "warm_start"):
             check_scalar(getattr(self, name), name, (bool, np.bool_))
-        named = set(self.learners) if _is_list(self.learners) else set()
-        if named - set(LEARNERS) or named.isdisjoint(SEARCH_LEARNERS):
-            raise ValueError(
-                f"learners must list one or both of {SEARCH_LEARNERS}, and may add 'quadratic', "
-                f"not {self.learners!r}"
-            )
+        if not _is_list(self.learners) or not self.learners or set(self.learners) - set(LEARNERS):
+            raise ValueError(f"learners must list one or both of {LEARNERS}, not {self.learners!r}")
         if self.seed_formulas is not None and not _is_list(self.seed_formulas):
             raise ValueError(f"seed_formulas must be a list of strings, not {self.seed_formulas!r}")
         if self.max_time is not None and not check_scalar(self.max_time, "max_time", Real) > 0:
@@ -350,6 +345,6 @@ def _describe(generation: Generation) -> dict[str, float]:
         "generation": generation.number,
         "archive_loss": loss,
         "archive_size": len(members),
-        "linear_share": picks[members.genomes.family == "linear"].sum() / picks.sum(),
+        "linear_share": picks[members.genomes.linear].sum() / picks.sum(),
         "mean_size": generation.population.genomes.trees.sizes.mean(),
     }

@@ -43,7 +43,7 @@ def entrants(
     turn = np.arange(count).repeat(len(allowed))
     trees = sets.take(origin * count + turn, evolved.n_features)
     genomes = Genomes(trees, kind, draw_seeds(len(kind), rng))
-    seed_if_used = np.where(genomes.family == "tree", genomes.seed, 0)  # only trees are random
+    seed_if_used = np.where(genomes.linear, 0, genomes.seed)  # a repeated linear model is the same
     marks = np.array([fingerprints(genomes), kind, seed_if_used], np.uint64)
     return genomes.take(np.sort(np.unique(marks, axis=1, return_index=True)[1]))
 

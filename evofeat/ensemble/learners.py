@@ -1,7 +1,6 @@
-"""The base learners, on one individual's features at a time."""
+"""The two base learners, on one individual's features at a time."""
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +9,10 @@ from evofeat.ensemble.problem import Problem
 from evofeat.kernels.features import arrange, measure
 from evofeat.kernels.interpreter import evaluate_trees
 from evofeat.kernels.logistic import fit_logistic, predict_logistic
-from evofeat.kernels.quadratic import Quadratic, fit_quadratic, predict_quadratic
 from evofeat.kernels.random_tree import Tree, empty_tree, fit_trees, predict_tree
 from evofeat.kernels.vectors import LANES, aligned_zeros, padded
 
-SEARCH_LEARNERS = ("tree", "linear")
-LEARNERS = (*SEARCH_LEARNERS, "quadratic")
+LEARNERS = ("tree", "linear")
 
 
 class Variant(NamedTuple):
@@ -29,11 +26,10 @@ class Variant(NamedTuple):
 
 #: The search's two, then those that only the final round tries. Model files number them so.
 VARIANTS = (
-    *map(Variant, SEARCH_LEARNERS),
+    *map(Variant, LEARNERS),
     *(Variant("tree", split_power=power) for power in (1 / 3, 1 / 2, 2 / 3)),
     *(Variant("linear", C=C) for C in (0.3, 30.0)),
     Variant("linear", C=1e5, plain_only=True),
-    Variant("quadratic", plain_only=True),
 )
 TREE, LINEAR = range(2)
 FINAL_LEARNERS = (TREE, *range(2, len(VARIANTS)))
@@ -43,13 +39,7 @@ class Fitted(NamedTuple):
     """A refitted learner."""
 
     scaling: np.ndarray  # (2, width): each feature's mean and 1 / deviation
-    model: Tree | Quadratic | np.ndarray  # a linear model is weights of shape (problems, width)
-
-
-_PREDICTORS: dict[type, Callable[..., None]] = {
-    Tree: predict_tree,
-    Quadratic: predict_quadratic,
-}
+    model: Tree | np.ndarray  # a tree, or weights of shape (problems, width)
 
 
 class Bench:
@@ -68,7 +58,8 @@ class Bench:
 
     def predict(self, fitted: Fitted, proba: np.ndarray) -> None:
         """From the features last constructed."""
-        _PREDICTORS.get(type(fitted.model), predict_logistic)(self.Z, fitted.model, proba)
+        predictor = predict_tree if isinstance(fitted.model, Tree) else predict_logistic
+        predictor(self.Z, fitted.model, proba)
 
 
 class Trainer(Bench):
@@ -77,8 +68,6 @@ class Trainer(Bench):
     Given the `sample_rows` that the search saw, a tree stops splitting at the resolution that it
     had there, so a model's size does not grow with the table.
     """
-
-    quadratic: Quadratic  # the last one fitted
 
     def __init__(self, n_features: int, problem: Problem, sample_rows: int | None = None) -> None:
         super().__init__(n_features, problem.columns.shape[1])
@@ -109,11 +98,6 @@ class Trainer(Bench):
             rest_weight = p.rest_weight if learner == LINEAR else weight
             fit_logistic(Z, self.n_features, p.y, weight, rest_weight, p.bounds, self.coef, proba)
             return self.coef.reshape(-1, len(self.values))
-        if variant.family == "quadratic":
-            varies = self.scaling[1, : min(self.n_features, LANES)] != 0
-            count = len(np.trim_zeros(varies, "b"))
-            self.quadratic = fit_quadratic(Z, count, p.y, p.weight, p.bounds, proba)
-            return np.zeros_like(self.gini)  # it never breeds, so needs no importances
         min_split = max(2, round(self.sample_rows**variant.split_power))
         self.tree_size = fit_trees(
             Z,
@@ -138,8 +122,6 @@ class Trainer(Bench):
         )
         if VARIANTS[learner].family == "linear":
             return Fitted(self.scaling.copy(), self.coef[0].copy())
-        if VARIANTS[learner].family == "quadratic":
-            return Fitted(self.scaling.copy(), self.quadratic)
         count, distributions = self.tree_size
         feature, threshold, child = (array[:count].copy() for array in self.tree[:3])
         threshold[feature < 0] = 0  # leaves hold whatever an earlier tree left there

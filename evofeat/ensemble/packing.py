@@ -16,9 +16,8 @@ from evofeat.formulas.expression import from_json, to_json
 from evofeat.formulas.forest import NAMES, Forest
 from evofeat.formulas.terminals import Terminals
 from evofeat.kernels.prefix import ARITY, COLUMN, CONSTANT, KIND, MAX_HEIGHT
-from evofeat.kernels.quadratic import Quadratic
 from evofeat.kernels.random_tree import Tree
-from evofeat.kernels.vectors import LANES, padded
+from evofeat.kernels.vectors import padded
 from evofeat.tables.inputs import Input
 
 Arrays = dict[str, np.ndarray]
@@ -55,7 +54,7 @@ def pack(model: EvoFeatClassifier, description: dict[str, Any]) -> Arrays:
             f"{group}/seed": genomes.seed,
         }
     for i, (scaling, learner) in enumerate(committee.fitted):
-        parts = {"coef": learner} if isinstance(learner, np.ndarray) else learner._asdict()
+        parts = learner._asdict() if isinstance(learner, Tree) else {"coef": learner}
         arrays |= {f"member{i}/{name}": part for name, part in parts.items()}
         arrays[f"member{i}/scaling"] = scaling
     return arrays
@@ -101,13 +100,6 @@ def unpack(model: EvoFeatClassifier, description: dict[str, Any], arrays: Arrays
         if f"{name}/coef" in arrays:
             return Fitted(
                 scaling, array(f"{name}/coef", "f4", classes if classes > 2 else 1, width)
-            )
-        if f"{name}/whitening" in arrays:
-            whitening = array(f"{name}/whitening", "f4", classes, -1, LANES)
-            _require(whitening.shape[1] <= LANES, name)
-            centre = array(f"{name}/centre", "f4", classes, LANES)
-            return Fitted(
-                scaling, Quadratic(whitening, centre, array(f"{name}/bias", "f4", classes))
             )
         feature = array(f"{name}/feature", "i8", -1)
         nodes, leaves = len(feature), array(f"{name}/leaves", "f4", -1, classes)

@@ -25,9 +25,9 @@ class Genomes:
         return len(self.trees) // len(self)
 
     @property
-    def family(self) -> np.ndarray:
-        """The name of each individual's learner."""
-        return np.array([variant.family for variant in VARIANTS])[self.learner]
+    def linear(self) -> np.ndarray:
+        """Whether each individual's learner is a linear model."""
+        return np.array([variant.family == "linear" for variant in VARIANTS])[self.learner]
 
     def features(self, i: int) -> tuple[np.ndarray, np.ndarray]:
         """The nodes and offsets of one individual's trees."""

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evofeat.ensemble.learners import SEARCH_LEARNERS
+from evofeat.ensemble.learners import LEARNERS
 from evofeat.ensemble.population import Genomes, Population
 from evofeat.formulas.forest import NAMES, Forest, make_primitives
 from evofeat.kernels.breeding import breed, hash_trees, ramped_trees
@@ -58,8 +58,7 @@ def first_population(settings: Settings, rng: np.random.Generator) -> Genomes:
         orders = rng.permuted(np.tile(np.arange(settings.seeds), (count, 1)), axis=1)
         slots[:, :taken] = len(trees) + orders[:, :taken]
         trees = Forest.join(trees, given)
-    kinds = [SEARCH_LEARNERS.index(name) for name in settings.learners if name in SEARCH_LEARNERS]
-    learner = rng.choice(kinds, count)
+    learner = rng.choice([LEARNERS.index(name) for name in settings.learners], count)
     return Genomes(trees.take(slots.ravel()), learner, draw_seeds(count, rng))
 
 

@@ -62,8 +62,9 @@ corrected for the number of claims.
 ## Our defaults
 
 [Notebook 06](../notebooks/06_beyond_the_paper.ipynb) explains them. They were chosen on the
-`develop` half, so only the `confirm` half is evidence. It has been run twice, the first time before
-the final round had its quadratic learner, its weakest penalty and half of its finalists.
+`develop` half, so only the `confirm` half is evidence. It has been run three times: before the
+final round had its weakest penalty and half of its finalists; with a quadratic learner, which then
+failed a paired test on the `develop` half; and as below.
 
 ### Accuracy
 

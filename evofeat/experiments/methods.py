@@ -91,8 +91,7 @@ def _variant(label: str, seconds: float = 2.0, preset: str | None = "paper", **o
 
 def _step(label: str, *lacking: str) -> Method:
     """A step on the way from `paper()` to the defaults."""
-    lacks = {name: ("tree", "linear") if name == "learners" else None for name in lacking}
-    return _variant(label, 0.7, None, class_weight="balanced", **lacks)
+    return _variant(label, 0.7, None, class_weight="balanced", **dict.fromkeys(lacking))
 
 
 def _network(architecture: str, seed: int, **parameters: Any) -> Any:
@@ -156,8 +155,7 @@ METHODS: dict[str, Method] = {
     "evofeat-default": replace(_variant("EvoFeat, default", 0.8, None), reliability=True),
     "evofeat-short": _step("Shorter search", "n_pairs", "n_finalists", "calibration"),
     "evofeat-pairs": _step("With screened pairs", "n_finalists", "calibration"),
-    "evofeat-finals": _step("With the final round", "learners", "calibration"),
-    "evofeat-quadratic": _step("With the quadratic learner", "calibration"),
+    "evofeat-finals": _step("With the final round", "calibration"),
     "evofeat-paper": _variant("EvoFeat (paper)"),
     "evofeat-lr": _variant("EvoFeat, LR only", learners=("linear",)),
     "evofeat-rdt": _variant("EvoFeat, RDT only", learners=("tree",)),

@@ -89,7 +89,7 @@ def test_panel_weights_are_those_of_a_general_optimiser():
 @pytest.mark.parametrize("family", ["tree", "linear"])
 def test_the_final_round_keeps_to_the_chosen_learners(family):
     committee = small(learners=[family]).fit(*xor())._committee
-    assert set(committee.genomes.family) == {family}
+    assert set(committee.genomes.linear) == {family == "linear"}
 
 
 def test_the_final_round_helps_trees_on_noisy_lopsided_classes():
@@ -102,25 +102,11 @@ def test_the_final_round_helps_trees_on_noisy_lopsided_classes():
     assert new > old + 0.05
 
 
-def test_the_quadratic_learner_tells_classes_apart_by_how_columns_vary_together():
-    rng = np.random.default_rng(0)
-    y, mixing = rng.integers(2, size=1300), rng.normal(size=(2, 15, 15))
-    X = np.einsum("ri,rij->rj", rng.normal(size=(1300, 15)), mixing[y])
-    models = small(n_features=15), small(n_features=15, learners=["tree", "linear"])
-    new, old = (model.fit(X[:300], y[:300]).score(X[300:], y[300:]) for model in models)
-    assert new > max(0.95, old + 0.05)
-
-
 def test_a_faint_difference_between_nearly_equal_columns_is_found():
     rng = np.random.default_rng(0)
     faint = rng.normal(size=(1000, 8))
     X, y = 1000 * rng.normal(size=(1000, 1)) + faint, faint @ np.tile([1, -1], 4) > 0
     assert small(learners=["linear"]).fit(X[:400], y[:400]).score(X[400:], y[400:]) > 0.93
-
-
-def test_the_quadratic_learner_cannot_search_alone():
-    with pytest.raises(ValueError, match="one or both"):
-        small(learners=["quadratic"]).fit(*xor())
 
 
 @pytest.mark.parametrize("patients", [3, 4, 30])

@@ -25,10 +25,10 @@ def test_the_halves_are_reported_apart_and_in_points():
 
 
 def test_each_step_is_set_against_the_one_before():
-    effects = dict(zip(tables.STEPS, [0, -0.01, 0.01, 0.04, 0.08, 0.13], strict=True))
+    effects = dict(zip(tables.STEPS, [0, -0.01, 0.01, 0.04, 0.08], strict=True))
     steps = tables.steps(made_up_study(effects, noise=0))
     means = [study.points(after, before).mean() for study, after, before in steps.values()]
-    assert means == pytest.approx([-1, 2, 3, 4, 5])
+    assert means == pytest.approx([-1, 2, 3, 4])
 
 
 def test_log_loss_ranks_count_datasets_and_not_sizes():

@@ -19,7 +19,6 @@ STEPS = {
     "evofeat-short": "a shorter search",
     "evofeat-pairs": "screened pairs",
     "evofeat-finals": "the final round",
-    "evofeat-quadratic": "the quadratic learner",
     EVOFEAT: "calibration",
 }
 #: The unweighted methods whose probabilities are compared.
