@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 import time
+from functools import partial
 
 from benchmarks.measuring import (
     in_fresh_process,
@@ -39,11 +40,12 @@ def stopping() -> None:
     X, y = synthetic(110_000, 50)
     X_new, y_new, X, y = X[100_000:], y[100_000:], X[:100_000], y[:100_000]
     print_header("on 100,000 × 50", "fit returns after, s", "generations", "held-out accuracy")
+    endless = partial(EvoFeatClassifier, generations=1_000, n_jobs=2, random_state=0)
     for limit in (5, 0.01):
-        model = EvoFeatClassifier(max_time=limit, n_jobs=2, random_state=0)
+        model = endless(max_time=limit)
         took = seconds(lambda model=model: model.fit(X, y))
         print_row(f"max_time={limit}", took, len(model.history_), model.score(X_new, y_new))
-    model, start = EvoFeatClassifier(n_jobs=2, random_state=0), time.perf_counter()
+    model, start = endless(), time.perf_counter()
     threading.Timer(3, os.kill, [os.getpid(), signal.SIGINT]).start()
     try:
         model.fit(X, y)
