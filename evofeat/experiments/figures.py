@@ -217,11 +217,10 @@ def win_map(study: Study, other: str, named: int = 5) -> Figure:
     wins, losses = sets[sets["lead"] > 0], sets[sets["lead"] < 0]
     extremes = pd.concat([wins.nlargest(named, "lead"), losses.nsmallest(named, "lead")])
     extremes["letter"] = [chr(ord("a") + index) for index in range(len(extremes))]
-    places = extremes.groupby(["rows", "features"])["letter"]
-    for (place, letters), height in zip(places, itertools.cycle([4, -11])):  # parts neighbours
-        ax.annotate(
-            ",".join(letters), place, (5, height), textcoords="offset points", weight="bold"
-        )
+    spots = extremes.groupby([np.log10(extremes["rows"]).round(2), "features"])  # dots that overlap
+    for (_, spot), height in zip(spots, itertools.cycle([4, -11])):  # parts neighbours
+        letters, place = ",".join(spot["letter"]), (spot["rows"].mean(), spot["features"].mean())
+        ax.annotate(letters, place, (5, height), textcoords="offset points", weight="bold")
     lines = [f"{row.letter}  {row.lead:+.0f}  {_short(row.Index)}" for row in extremes.itertuples()]
     key.text(0, 1, "\n".join(["Largest leads and deficits", *lines]), va="top", linespacing=1.7)
     return fig
