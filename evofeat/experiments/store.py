@@ -101,7 +101,7 @@ def write_table(runs: pd.DataFrame, path: str | Path, index: Iterable[str] = IND
     """Merge runs into the compact table at `path`, atomically and sorted.
 
     The table holds one row for each value of the `index` columns: a new row replaces the old one,
-    whose key is outdated. All other rows stay.
+    unless it is a failure of a run that has a score under the same key. All other rows stay.
     """
     from filelock import FileLock
 
@@ -112,5 +112,8 @@ def write_table(runs: pd.DataFrame, path: str | Path, index: Iterable[str] = IND
         raise ValueError(f"Several different runs share one {', '.join(index)}; write one of them.")
     with FileLock(Path(tempfile.gettempdir(), f"evofeat-{make_key(str(path))}.lock")):
         merged = pd.concat([read_table(path), runs]) if path.exists() else runs
+        if "status" in merged:
+            failed = merged["status"] == "failed"
+            merged = merged[~(failed & merged["key"].isin(merged["key"][~failed]))]
         merged = merged.drop_duplicates(index, keep="last").sort_values(index)
         write_atomically(path, merged.to_csv(index=False, lineterminator="\n"))

@@ -41,6 +41,20 @@ def test_the_table_is_merged_sorted_and_keeps_keys_as_text(tmp_path):
     assert os.listdir(path.parent) == ["runs.csv"]
 
 
+def test_a_failure_replaces_an_outdated_score_but_not_its_own(tmp_path):
+    path = tmp_path / "runs.csv"
+    scored = runs(("a", "m", 0, 0.1, "same"), ("b", "m", 0, 0.2, "old")).assign(status="ok")
+    failed = runs(("a", "m", 0, None, "same"), ("b", "m", 0, None, "new")).assign(status="failed")
+    write_table(scored, path)
+    write_table(failed, path)
+    assert read_table(path)[["key", "status"]].to_numpy().tolist() == [
+        ["same", "ok"],
+        ["new", "failed"],
+    ]
+    write_table(failed.assign(status="ok", balanced_accuracy=0.3), path)
+    assert read_table(path)["status"].tolist() == ["ok", "ok"]
+
+
 def test_two_versions_of_one_run_are_refused(tmp_path):
     with pytest.raises(ValueError, match="Several different runs"):
         write_table(runs(("a", "m", 0, 0.1, "x"), ("a", "m", 0, 0.2, "y")), tmp_path / "runs.csv")
