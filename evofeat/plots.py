@@ -15,6 +15,18 @@ from matplotlib.font_manager import get_font_names
 from matplotlib.ticker import MaxNLocator
 from sklearn.utils.validation import check_is_fitted
 
+# Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
+PALETTE = {
+    "blue": "#0072B2",
+    "vermilion": "#D55E00",
+    "green": "#009E73",
+    "orange": "#E69F00",
+    "purple": "#CC79A7",
+    "sky": "#56B4E9",
+    "yellow": "#F0E442",
+    "black": "#000000",
+    "grey": "#7F7F7F",
+}
 _CURVES = {"archive_loss": "loss of the archive", "best_fitness": "best fitness"}
 _SYMBOLS = {"add": "+", "sub": "−", "mul": "×", "div": "÷", "lt": "<", "gt": ">", "eq": "="}
 _WIDE_SCRIPT_FONTS = ("Noto Sans CJK JP", "Microsoft YaHei", "Malgun Gothic", "Arial Unicode MS")

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from evofeat.experiments.baselines import LightGBM, XGBoost, extra_trees, forest
+from evofeat.baselines import LightGBM, XGBoost, extra_trees, forest
 from evofeat.experiments.peers import peer_session
 from evofeat.experiments.tuning import Race
 

@@ -10,7 +10,7 @@ from urllib.parse import quote
 import numpy as np
 import pandas as pd
 
-from evofeat.experiments.names import check_names
+from evofeat.tables.names import check_names
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 #: The data folder: inside the package in a wheel, beside it in a checkout.

@@ -12,7 +12,7 @@ import torch
 from sklearn.preprocessing import StandardScaler
 from torch import Tensor, nn
 
-from evofeat.experiments.baselines import MIN_PROGRESS, Iterative, Weighted
+from evofeat.baselines import MIN_PROGRESS, Iterative, Weighted
 
 #: On wider tables the transformer attends to this many learnt mixtures of the columns (Linformer).
 MAX_TOKENS = 32

@@ -12,11 +12,12 @@ from typing import Any
 
 from sklearn.base import clone
 
-from evofeat.experiments import baselines, peers
+from evofeat import baselines
+from evofeat.experiments import peers
 from evofeat.experiments.constructors import Constructor
-from evofeat.experiments.names import check_names
 from evofeat.experiments.samplers import Space, check_space
 from evofeat.experiments.tuning import VALIDATION_ROWS
+from evofeat.tables.names import check_names
 
 #: The revision of every EvoFeat method. Raise it when a change to the search alters its results.
 EVOFEAT_REVISION = 1

@@ -29,8 +29,8 @@ import yaml
 from IPython.display import HTML, Markdown, display
 from matplotlib.figure import Figure
 
-from evofeat.experiments.names import check_names
 from evofeat.experiments.style import PALETTE, as_text, save_figure, save_table, use_style
+from evofeat.tables.names import check_names
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 #: The repository that the package runs from, or None if it was installed from a wheel.

@@ -16,7 +16,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from evofeat.experiments.names import check_names
+from evofeat.tables.names import check_names
 
 ENVIRONMENTS = Path(__file__).with_name("environments")
 #: The Python version that each peer's pins were resolved for.

@@ -13,8 +13,8 @@ from joblib import Parallel, delayed
 from traitlets.config import Config
 
 from evofeat.experiments.claims_page import claims_page
-from evofeat.experiments.names import check_names
 from evofeat.experiments.notebook import CHECKOUT, profiles
+from evofeat.tables.names import check_names
 
 
 def find_notebooks(root: Path, wanted: list[str]) -> list[Path]:

@@ -14,10 +14,10 @@ from evofeat.experiments.datasets import EMBEDDED, data_hash, fetch, manifest, r
 from evofeat.experiments.execution import Job, find_rows, pending_jobs, run_jobs
 from evofeat.experiments.keys import make_key
 from evofeat.experiments.methods import METHODS, Method, configure, missing
-from evofeat.experiments.names import check_names
 from evofeat.experiments.protocol import PROTOCOL, run_once
 from evofeat.experiments.samplers import TUNERS
 from evofeat.experiments.store import Row, read_table, write_table
+from evofeat.tables.names import check_names
 
 __all__ = ["Job", "make_key", "plan", "read_table", "run_jobs", "run_study", "write_table"]
 

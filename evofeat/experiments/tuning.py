@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from evofeat.experiments.baselines import Iterative
+from evofeat.baselines import Iterative
 from evofeat.experiments.samplers import TUNERS, Space, decode
 from evofeat.experiments.splits import FOLDS, deal_folds
 

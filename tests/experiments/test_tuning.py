@@ -5,7 +5,8 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import cross_val_predict
 
-from evofeat.experiments import baselines, peers
+from evofeat import baselines
+from evofeat.experiments import peers
 from evofeat.experiments.methods import METHODS
 from evofeat.experiments.samplers import TUNERS, check_space, decode
 from evofeat.experiments.tuning import Race, balanced_accuracy, tune

@@ -12,17 +12,18 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from evofeat.experiments import baselines, peers
+from evofeat import baselines
+from evofeat.experiments import peers
 from evofeat.experiments.datasets import DATA, data_hash, load_dataset, manifest
 from evofeat.experiments.execution import Job, find_rows, run_jobs
 from evofeat.experiments.keys import make_key
 from evofeat.experiments.methods import METHODS
-from evofeat.experiments.names import check_names
 from evofeat.experiments.protocol import PROTOCOL, warm_up
 from evofeat.experiments.runner import STORE
 from evofeat.experiments.splits import split_rows
 from evofeat.experiments.store import INDEX, Row, read_table
 from evofeat.experiments.tuning import balanced_accuracy, cpu_seconds
+from evofeat.tables.names import check_names
 
 #: Raise this when a change to the code changes the results, so that no stale run is reused.
 REVISION = 1

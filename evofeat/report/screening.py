@@ -9,8 +9,9 @@ from sklearn.metrics import precision_recall_fscore_support
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.tree import DecisionTreeClassifier
 
-from evofeat.experiments.splits import FOLDS, deal_folds
+from evofeat.tables.rows import assign_folds
 
+FOLDS = 5
 LEAK, SUSPECT = 0.98, 0.9  # balanced accuracy from one column alone
 MIN_DISTINCT = 15  # values, for a column to count as an identifier
 CLASS_ROWS = 2_000  # of each class, on which a column's accuracy is measured
@@ -73,7 +74,8 @@ def _gives_away(column: pd.Series, y: np.ndarray) -> tuple[str, str] | None:
     x = pd.factorize(column, sort=ordered)[0].astype(np.float32)[:, None]
     leaves = 2 * len(classes) if ordered else None
     tree = DecisionTreeClassifier(max_leaf_nodes=leaves, class_weight="balanced", random_state=0)
-    predicted = cross_val_predict(tree, x, y, cv=PredefinedSplit(deal_folds(y, 0)))
+    folds = assign_folds(FOLDS, y, None, np.arange(len(y)), np.random.default_rng(0))
+    predicted = cross_val_predict(tree, x, y, cv=PredefinedSplit(folds))
     precision, recall, _, _ = precision_recall_fscore_support(y, predicted, zero_division=0)
     if recall.mean() >= SUSPECT:
         finding = "probable leak" if recall.mean() >= LEAK else "possible leak"

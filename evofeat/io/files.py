@@ -67,7 +67,7 @@ def read_table(
     with file.open("rb") as stream:
         start = stream.read(4)
     _require("pyarrow")
-    from evofeat.tables import cells, grids, layout
+    from evofeat.io import cells, grids, layout
 
     try:
         if start == b"PAR1":

@@ -13,9 +13,9 @@ from IPython.display import HTML, display
 from matplotlib.figure import Figure
 from scipy.special import expit
 
-from evofeat.experiments.holdout import GAIN_LEVEL, RAW, Comparison, Rows
-from evofeat.experiments.names import check_names
-from evofeat.experiments.style import PALETTE
+from evofeat.plots import PALETTE
+from evofeat.report.holdout import GAIN_LEVEL, RAW, Comparison, Rows
+from evofeat.tables.names import check_names
 from evofeat.tables.target import encode_target
 
 MIN_ROWS = 20

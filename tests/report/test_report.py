@@ -9,8 +9,8 @@ from scipy import stats
 from sklearn.metrics import balanced_accuracy_score, log_loss
 
 from evofeat import EvoFeatClassifier, load, read_table
-from evofeat.experiments import holdout, report, screening
-from evofeat.experiments.holdout import BOOSTED, CONSTRUCTED, EVOFEAT, GUESS, LINEAR, Rows
+from evofeat.report import holdout, report, screening
+from evofeat.report.holdout import BOOSTED, CONSTRUCTED, EVOFEAT, GUESS, LINEAR, Rows
 
 NOTEBOOK = Path(__file__).parents[2] / "notebooks" / "05_your_data.ipynb"
 SMALL = {"generations": 2, "population_size": 20}

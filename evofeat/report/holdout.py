@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from statsmodels.regression.linear_model import OLS
 from threadpoolctl import threadpool_limits
 
-from evofeat.experiments.baselines import LightGBM, logistic
+from evofeat.baselines import LightGBM, logistic
 from evofeat.tables.rows import assign_folds
 from evofeat.tables.schema import find_inputs
 from evofeat.tables.table import Table

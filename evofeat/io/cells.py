@@ -15,8 +15,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evofeat.tables import spellings
-from evofeat.tables.spellings import is_date, is_number, read_number
+from evofeat.io import spellings
+from evofeat.io.spellings import is_date, is_number, read_number
 from evofeat.tables.table import listed
 
 SAMPLE = 64

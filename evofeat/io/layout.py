@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from evofeat.tables.cells import Column
-from evofeat.tables.grids import TOP_ROWS, Grid
-from evofeat.tables.spellings import SPACES, is_number, tidy
+from evofeat.io.cells import Column
+from evofeat.io.grids import TOP_ROWS, Grid
+from evofeat.io.spellings import SPACES, is_number, tidy
 from evofeat.tables.table import listed
 
 _SUMMARY = re.compile(r"(?i)((grand |sub-?)?totals?|sum|summe|gesamt|average|mean|合计|合計):?")

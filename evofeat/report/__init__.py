@@ -1,0 +1,1 @@
+"""What notebook 05 does for a user's table."""
