@@ -6,21 +6,17 @@ import zipfile
 import zlib
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
-import pandas as pd
 
-import evofeat
 from evofeat.atomic import replacing
-from evofeat.ensemble import packing
-from evofeat.estimators import FormulaEstimator
-from evofeat.formulas.expression import from_json, to_json
-from evofeat.tables.inputs import Input
-from evofeat.tables.schema import Schema
+
+Description = dict[str, Any]
+Arrays = dict[str, np.ndarray]
 
 FORMAT, VERSION = "evofeat-model", 3
-_ESTIMATORS = ("EvoFeatClassifier", "CoevolutionTransformer")
+_ESTIMATORS: dict[str, Any] = {}
 _DAMAGE = (
     zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError,
     ValueError, LookupError, TypeError, AttributeError,
@@ -31,23 +27,25 @@ class _NewerFormat(Exception):
     pass
 
 
-def save(model: FormulaEstimator, path: str | PathLike[str]) -> None:
+_Class = TypeVar("_Class", bound=type)
+
+
+def saveable(estimator: _Class) -> _Class:
+    """Let model files name this class, which has the methods `_pack` and `_unpack`."""
+    _ESTIMATORS[estimator.__name__] = estimator
+    return estimator
+
+
+def save(model: Any, path: str | PathLike[str]) -> None:
     """Write beside `path`, then rename: a failure leaves any earlier file whole."""
-    kind = next(name for name in _ESTIMATORS if isinstance(model, getattr(evofeat, name)))
+    fitted, arrays = model._pack()
     description = {
         "format": FORMAT,
         "version": VERSION,
-        "estimator": kind,
+        "estimator": next(name for name, kind in _ESTIMATORS.items() if isinstance(model, kind)),
         "parameters": {name: _plain(value) for name, value in model.get_params().items()},
-        "columns": model._schema.columns,
-        "named": model._schema.named,
-        "formulas": [to_json(formula, vars) for formula in model._formulas.values()],
-        "importances": model.formulas_["importance"].tolist(),
-        "history": model.history_.to_dict("list"),
+        **fitted,
     }
-    arrays: dict[str, np.ndarray] = {}
-    if isinstance(model, evofeat.EvoFeatClassifier):
-        arrays = packing.pack(model, description)
     text = json.dumps(description, indent=1)
 
     path = Path(path).resolve()
@@ -84,23 +82,32 @@ def _read(bundle: zipfile.ZipFile) -> Any:
         raise ValueError(f"its format is {description['format']!r}")
     if description["version"] > VERSION:
         raise _NewerFormat(description["version"])
-    kind = _ESTIMATORS[_ESTIMATORS.index(description["estimator"])]
     arrays = {  # `read` verifies each entry's checksum
         name.removesuffix(".npy"): np.load(io.BytesIO(bundle.read(name)), allow_pickle=False)
         for name in bundle.namelist()
         if name.endswith(".npy")
     }
-    if (kind, description["version"]) == ("EvoFeatClassifier", 1):
-        packing.upgrade_format_1(description, arrays)
     parameters = {name: _restored(value) for name, value in description["parameters"].items()}
-    model = getattr(evofeat, kind)(**parameters)
-    if isinstance(model, evofeat.EvoFeatClassifier):
-        packing.unpack(model, description, arrays)
-    model.history_ = pd.DataFrame(description["history"])
-    formulas = [from_json(formula, Input.from_json) for formula in description["formulas"]]
-    schema = Schema(description["columns"], description["named"])
-    model._publish(schema, formulas, description["importances"])
+    model = _ESTIMATORS[description["estimator"]](**parameters)
+    model._unpack(description, arrays)
     return model
+
+
+def require(condition: Any, name: str) -> None:
+    """For `_unpack`: refuse a file whose entry `name` does not fit the rest."""
+    if not condition:
+        raise ValueError(f"{name} is inconsistent")
+
+
+def pack_classes(classes: np.ndarray) -> Description:
+    labels = [c.item() if isinstance(c, np.generic) else c for c in classes.tolist()]
+    if not all(isinstance(label, str | int | float) for label in labels):
+        raise TypeError("Only text, numbers and booleans can be saved as class labels")
+    return {"classes": labels, "class_dtype": classes.dtype.str}
+
+
+def unpack_classes(description: Description) -> np.ndarray:
+    return np.array(description["classes"], description["class_dtype"])
 
 
 def _plain(value: Any) -> Any:

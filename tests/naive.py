@@ -5,10 +5,11 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from evofeat.ensemble.learners import Trainer
-from evofeat.ensemble.problem import Problem, class_weights
-from evofeat.formulas.forest import NAMES, Forest
-from evofeat.kernels.prefix import COLUMN, CONSTANT
-from evofeat.kernels.vectors import aligned_zeros, padded
+from evofeat.ensemble.problem import Problem
+from evofeat.formulas.trees import NAMES, TreeArray
+from evofeat.kernels.gp.prefix import COLUMN, CONSTANT
+from evofeat.kernels.simd.vectors import aligned_zeros, padded
+from evofeat.tables.task import Classification, class_weights
 
 
 def as_columns(X):
@@ -29,25 +30,30 @@ def encode(*nodes):
     )  # fmt: skip
 
 
-def forest(trees):
-    return Forest.from_sizes(np.concatenate(trees), [len(tree) for tree in trees])
+def tree_array(trees):
+    return TreeArray.from_sizes(np.concatenate(trees), [len(tree) for tree in trees])
+
+
+def task_of(y):
+    return Classification(np.arange(y.max() + 1), np.ones(y.max() + 1))
 
 
 def cross_validate(X, y, learner, seed=0, sample_weight=None, folds=5):
     """Run a learner with X's columns as its features, in contiguous, class-balanced folds."""
     weight = np.ones(len(y)) if sample_weight is None else sample_weight
     balance = class_weights("balanced", np.unique(y), y, weight)
-    problem = Problem.build(as_columns(X), y, weight, balance, np.arange(len(y)) * folds // len(y))
+    task = Classification(np.unique(y), balance)
+    problem = Problem.build(as_columns(X), y, weight, task, np.arange(len(y)) * folds // len(y))
     trainer = Trainer(X.shape[1], problem)
-    trees = forest([encode(j) for j in range(X.shape[1])])
-    proba = aligned_zeros(problem.classes, padded(len(y)))
+    trees = tree_array([encode(j) for j in range(X.shape[1])])
+    proba = aligned_zeros(problem.task.outputs, padded(len(y)))
     per_fit = trainer.cross_validate(trees.nodes, trees.offsets, learner, np.uint64(seed), proba)
     return problem, proba[:, : len(y)].T, per_fit[:, : X.shape[1]]
 
 
 def logistic(Z, problem):
     """Out-of-fold probabilities from liblinear, one class against the rest."""
-    proba = np.zeros((len(Z), problem.classes))
+    proba = np.zeros((len(Z), problem.task.outputs))
     for fold in range(problem.folds):
         train = problem.fold != fold
         for label in np.unique(problem.y[train]):

@@ -111,7 +111,7 @@ def test_a_format_1_classifier_is_upgraded_and_goes_on_as_it_would_have(tmp_path
     labels = Y.mask(X["change"] == 2, "maybe")
     again.set_params(warm_start=True, generations=old.generations + 1).fit(X, labels)
     assert again.history_.head(-1).equals(old.history_)
-    assert np.array_equal(again._committee.picks, again._checkpoint.picks)
+    assert np.array_equal(again._ensemble.picks, again._checkpoint.picks)
 
 
 def test_a_failed_save_leaves_the_old_file(model, path, monkeypatch):

@@ -11,8 +11,8 @@ from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from evofeat.coevolution.wrapper import CONFIDENCE, MIN_LEAF
-from evofeat.kernels.c45 import find_leaves, fit_tree
-from evofeat.kernels.c45_tree import GAP, LEAF, Columns, allocate
+from evofeat.kernels.c45.induction import find_leaves, fit_tree
+from evofeat.kernels.c45.tree import GAP, LEAF, Columns, allocate
 from evofeat.tables.inputs import Input
 from evofeat.tables.schema import Schema, find_inputs
 from evofeat.tables.table import Table, listed

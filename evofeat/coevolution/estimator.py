@@ -10,14 +10,15 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_scalar
 
+from evofeat.base import FormulaEstimator, check_search_parameters, draw_seed, progress
 from evofeat.coevolution.search import Breeder, Generation, cooperative_gp, plain_gp
 from evofeat.coevolution.spelling import shorten
 from evofeat.coevolution.wrapper import Wrapper
-from evofeat.estimators import FormulaEstimator, check_search_parameters, draw_seed, progress
-from evofeat.formulas.forest import make_primitives
 from evofeat.formulas.terminals import Terminals
-from evofeat.kernels.chance import new_state
+from evofeat.formulas.trees import make_primitives
+from evofeat.kernels.rng import new_state
 from evofeat.kernels.threads import Workers
+from evofeat.saving import saveable
 from evofeat.tables.rows import assign_folds, check_groups
 from evofeat.tables.schema import Schema, find_inputs
 from evofeat.tables.table import Table
@@ -28,6 +29,7 @@ MAX_HEIGHT = 8
 MAX_TREES = 1_000_000
 
 
+@saveable
 class CoevolutionTransformer(FormulaEstimator):
     """Evolves a few formulas on which a C4.5 tree classifies well. The defaults are the paper's.
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from evofeat.coevolution.wrapper import Wrapper
-from evofeat.formulas.forest import Forest
-from evofeat.kernels.breeding import ramped_trees
-from evofeat.kernels.koza import breed_population
-from evofeat.kernels.prefix import Primitives
+from evofeat.formulas.trees import TreeArray
+from evofeat.kernels.gp.breeding import ramped_trees
+from evofeat.kernels.gp.koza import breed_population
+from evofeat.kernels.gp.prefix import Primitives
 
 
 @dataclass(frozen=True)
@@ -23,18 +23,18 @@ class Breeder:
     max_height: int
     state: np.ndarray
 
-    def random(self, trees: int) -> Forest:
-        return Forest(*ramped_trees(self.state, self.primitives, 1, self.max_height, trees))
+    def random(self, trees: int) -> TreeArray:
+        return TreeArray(*ramped_trees(self.state, self.primitives, 1, self.max_height, trees))
 
-    def children(self, parents: Forest, fitness: np.ndarray) -> Forest:
+    def children(self, parents: TreeArray, fitness: np.ndarray) -> TreeArray:
         rules = self.primitives, self.tournament_size, self.crossover_rate, self.max_height
-        return Forest(
+        return TreeArray(
             *breed_population(parents.nodes, parents.offsets, fitness, *rules, self.state)
         )
 
 
 class Generation(NamedTuple):
-    team: Forest  # the best set of features evaluated in this generation
+    team: TreeArray  # the best set of features evaluated in this generation
     fitness: float  # of that team
     mean_fitness: float
     mean_size: float  # nodes in a tree
@@ -61,11 +61,11 @@ def cooperative_gp(
 ) -> Iterator[Generation]:
     """`width` species of single trees. They take turns to be judged beside the others' best."""
     species = [breeder.random(size) for _ in range(width)]
-    team = Forest.join(*(trees.take(np.array([0])) for trees in species))  # random, to start
+    team = TreeArray.join(*(trees.take(np.array([0])) for trees in species))  # random, to start
     while True:
         fitness, teams_found = np.empty((width, size)), []
         for j, trees in enumerate(species):
-            pool, teams = Forest.join(team, trees), np.tile(np.arange(width), (size, 1))
+            pool, teams = TreeArray.join(team, trees), np.tile(np.arange(width), (size, 1))
             teams[:, j] = width + np.arange(size)
             fitness[j] = wrapper(pool, teams)
             team = pool.take(teams[_fittest(fitness[j], trees.sizes)])

@@ -6,7 +6,7 @@ import numpy as np
 
 from evofeat.formulas.expression import Expression, Reader, call, evaluate
 from evofeat.formulas.simplify import simplify, standardised
-from evofeat.kernels.c45_tree import GAP
+from evofeat.kernels.c45.tree import GAP
 
 _COMPARED_ROWS = 500
 

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from evofeat.formulas.forest import Forest
-from evofeat.kernels.breeding import hash_trees
-from evofeat.kernels.c45_tree import allocate
-from evofeat.kernels.c45_wrapper import new_shelf, score_teams
-from evofeat.kernels.prefix import CONSTANT
+from evofeat.formulas.trees import TreeArray
+from evofeat.kernels.c45.tree import allocate
+from evofeat.kernels.c45.wrapper import new_shelf, score_teams
+from evofeat.kernels.gp.breeding import hash_trees
+from evofeat.kernels.gp.prefix import CONSTANT
 from evofeat.kernels.threads import Workers
 
 CONFIDENCE, MIN_LEAF = 0.25, 2  # J48's defaults
-_ZERO = Forest(np.array([CONSTANT]), np.array([0, 1]))
+_ZERO = TreeArray(np.array([CONSTANT]), np.array([0, 1]))
 _BATCH = 500_000  # rows × formulas in one kernel call, which Ctrl-C cannot interrupt
 
 
@@ -34,24 +34,24 @@ class Wrapper:
             for _ in range(workers.count)
         ]
 
-    def __call__(self, trees: Forest, teams: np.ndarray) -> np.ndarray:
+    def __call__(self, trees: TreeArray, teams: np.ndarray) -> np.ndarray:
         """The accuracy of each row of `teams`, which holds positions in `trees`."""
-        forest = trees.nodes, trees.offsets, hash_trees(trees.nodes, trees.offsets)
+        arrays = trees.nodes, trees.offsets, hash_trees(trees.nodes, trees.offsets)
         right, new = np.empty(len(teams), np.int64), []
         step = min(-(-len(teams) // self.workers.count), _BATCH // teams[0].size // self.rows or 1)
 
         def score(batch: int, worker: int) -> None:
             part, scratch = slice(batch * step, (batch + 1) * step), self._scratch[worker]
-            new.append(score_teams(*forest, teams[part], *self._problem, *scratch, right[part]))
+            new.append(score_teams(*arrays, teams[part], *self._problem, *scratch, right[part]))
 
         self.workers.run(score, -(-len(teams) // step))
         self.calls += len(teams)
         self.new_calls += sum(new)
         return right / self.rows
 
-    def contributions(self, team: Forest) -> np.ndarray:
+    def contributions(self, team: TreeArray) -> np.ndarray:
         """The accuracy that the team loses without each member. C4.5 ignores a constant."""
         width = len(team)
         teams = np.where(np.eye(width + 1, width, dtype=bool), width, np.arange(width))
-        accuracy = self(Forest.join(team, _ZERO), teams)
+        accuracy = self(TreeArray.join(team, _ZERO), teams)
         return accuracy[-1] - accuracy[:-1]

@@ -6,10 +6,10 @@ import numpy as np
 
 from evofeat.ensemble.population import Population
 from evofeat.ensemble.problem import Problem
-from evofeat.kernels.chance import new_state
-from evofeat.kernels.greedy import bagged_selection, residual_gram
+from evofeat.kernels.learners.greedy import bagged_selection, residual_gram
+from evofeat.kernels.rng import new_state
+from evofeat.kernels.simd.vectors import aligned_zeros, padded
 from evofeat.kernels.threads import Workers
-from evofeat.kernels.vectors import aligned_zeros, padded
 
 PART = 256  # rows, at least, for one thread; a fixed rule, so that n_jobs cannot change a sum
 MAX_PARTS = 8

@@ -50,7 +50,7 @@ class Calibration(NamedTuple):
         powers = (0.1, np.sqrt(problem.rows / TRUSTED_ROWS))  # never reverses the ensemble
         bounds = [powers] + [(None, None)] * len(present)
         best = minimize(loss, neutral, jac=True, bounds=bounds, tol=1e-7).x
-        bias = np.full(problem.classes, ABSENT)
+        bias = np.full(problem.task.outputs, ABSENT)
         bias[present] = best[1:]
         return cls(floor, float(best[0]), bias)
 

@@ -12,29 +12,30 @@ import pandas as pd
 from sklearn.base import ClassifierMixin
 from sklearn.utils import check_scalar
 
-from evofeat.ensemble.archive import Archive
-from evofeat.ensemble.committee import Committee
-from evofeat.ensemble.conclusion import Conclusion
-from evofeat.ensemble.fitness import Evaluator
-from evofeat.ensemble.learners import LEARNERS
-from evofeat.ensemble.pairs import best_pairs
-from evofeat.ensemble.population import Genomes
-from evofeat.ensemble.problem import Problem
-from evofeat.ensemble.ranking import top_formulas
-from evofeat.ensemble.search import Generation, evolve
-from evofeat.ensemble.training import TrainingSet
-from evofeat.ensemble.variation import Settings
-from evofeat.estimators import (
+from evofeat.base import (
     FormulaEstimator,
     check_rate,
     check_search_parameters,
     draw_seed,
     progress,
 )
+from evofeat.ensemble.archive import Archive
+from evofeat.ensemble.building import EnsembleBuilder
+from evofeat.ensemble.fitness import Evaluator
+from evofeat.ensemble.fitted import FittedEnsemble
+from evofeat.ensemble.learners import FAMILIES
+from evofeat.ensemble.packing import pack, unpack, upgrade_format_1
+from evofeat.ensemble.pairs import best_pairs
+from evofeat.ensemble.problem import Problem
+from evofeat.ensemble.ranking import top_formulas
+from evofeat.ensemble.search import Checkpoint, Generation, evolve
+from evofeat.ensemble.training import TrainingSet
+from evofeat.ensemble.variation import Settings
 from evofeat.formulas.parse import parse
 from evofeat.formulas.terminals import Terminals
-from evofeat.kernels.prefix import MAX_HEIGHT
+from evofeat.kernels.gp.prefix import MAX_HEIGHT
 from evofeat.kernels.threads import Workers
+from evofeat.saving import Arrays, Description, pack_classes, saveable, unpack_classes
 from evofeat.tables.schema import Schema, find_inputs
 from evofeat.tables.table import Table
 from evofeat.tables.target import MAX_CLASSES
@@ -47,7 +48,7 @@ _PAPER: dict[str, Any] = {
     "population_size": 200,
     "generations": 30,
     "n_features": 30,
-    "learners": LEARNERS,
+    "learners": FAMILIES,
     "operators": PAPER_OPERATORS,
     "lexicase": True,
     "self_competitive": True,
@@ -62,25 +63,15 @@ MAX_POPULATION = 5000  # the archive's work and memory grow with its square
 FORMULA_ROWS = 2000  # on which formulas are compared and simplified
 
 
-class Checkpoint(NamedTuple):
-    """What `warm_start` needs beside the committee. No row of the table is in it."""
-
-    seed: int
-    population: Genomes
-    archive: Genomes
-    picks: np.ndarray  # the archive's
-    seen: np.ndarray
-    seeds: int  # how many terminals are the user's formulas
-
-
 class _Setup(NamedTuple):
     data: TrainingSet
     schema: Schema
     terminals: Terminals
-    seeds: int
+    n_seed_formulas: int
     seed: int
 
 
+@saveable
 class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
     """Evolves sets of formulas for simple learners, and predicts with an ensemble of the best.
 
@@ -112,7 +103,7 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
     n_pairs : int or None
         Pairs of columns, found by a screen of all pairs, whose products start in the population.
     n_finalists : int or None
-        Feature sets that a final round tries, beside plain columns, under learners of several
+        Feature sets that stacking tries, beside plain columns, under learners of several
         strengths. With None the search's archive is the ensemble.
     calibration : "logistic" or None
         Correct the ensemble's probabilities, on its out-of-fold predictions.
@@ -144,7 +135,7 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
     """
 
     _terminals: Terminals
-    _committee: Committee
+    _ensemble: FittedEnsemble
     _checkpoint: Checkpoint
 
     def __init__(
@@ -153,7 +144,7 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
         population_size: int = 150,
         generations: int = 20,
         n_features: int = 30,
-        learners: Sequence[str] = LEARNERS,
+        learners: Sequence[str] = FAMILIES,
         operators: Sequence[str] = PAPER_OPERATORS,
         seed_formulas: Sequence[str] | None = None,
         lexicase: bool = True,
@@ -220,11 +211,12 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
             problem = setup.data.folded(setup.terminals)
             evaluate = Evaluator(problem, self.n_features, workers)
             last = self._restore(evaluate) if resuming else None
-            ending = self._conclusion(setup, evaluate)
+            steps = self.learners, self.n_finalists or 0, bool(self.calibration)
+            builder = EnsembleBuilder(setup.data, setup.terminals, evaluate, setup.seed, *steps)
 
             def end_of_search() -> float:
                 members = len(last.archive.members) if last else self.population_size / 4
-                return deadline - sum(ending.seconds(members))
+                return deadline - sum(builder.seconds(members))
 
             settings = self._settings(setup, problem, resuming)
             search = evolve(evaluate, settings, setup.seed, last, end_of_search)
@@ -235,19 +227,21 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
                         last = generation
                         advance(archive=len(last.archive.members), loss=last.archive.loss)
                 assert last is not None
-                self._adopt(setup, ending.committee(last.archive, deadline), last, history)
+                self._adopt(setup, builder.build_ensemble(last.archive, deadline), last, history)
             except KeyboardInterrupt:
                 if last is not None:
-                    self._adopt(setup, ending.committee(last.archive, -math.inf), last, history)
+                    self._adopt(
+                        setup, builder.build_ensemble(last.archive, -math.inf), last, history
+                    )
                 raise
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Probabilities of shape (rows, classes), in the order of `classes_`."""
         table = self._open(X)
-        columns = self._terminals.standardise(table.read, table.rows, self._committee.columns)
+        columns = self._terminals.standardise(table.read, table.rows, self._ensemble.columns)
         with Workers(self.n_jobs) as workers:
-            return self._committee.predict_proba(columns, table.rows, workers)
+            return self._ensemble.predict_proba(columns, table.rows, workers)
 
     def predict(self, X: Any) -> np.ndarray:
         best = self.predict_proba(X).argmax(axis=1)
@@ -260,23 +254,25 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
             table, y, sample_weight, groups, self.class_weight, self.cv, self.max_samples, seed
         )
         if resuming:
-            self._check_resumable(data.classes)
-            return _Setup(data, self._schema, self._terminals, self._checkpoint.seeds, seed)
+            self._check_resumable(data.task.classes)
+            return _Setup(
+                data, self._schema, self._terminals, self._checkpoint.n_seed_formulas, seed
+            )
         inputs = find_inputs(data.table)
         given = parse(self.seed_formulas or [], inputs)
         terminals = Terminals.fit([*inputs, *given], data.table.read, data.table.rows)
         return _Setup(data, Schema(table.names, table.named), terminals, len(given), seed)
 
     def _settings(self, setup: _Setup, problem: Problem, resuming: bool) -> Settings:
-        found: dict[str, Any] = {"terminals": len(setup.terminals), "seeds": setup.seeds}
+        found: dict[str, Any] = {
+            "terminals": len(setup.terminals),
+            "n_seed_formulas": setup.n_seed_formulas,
+        }
+        found["learners"] = tuple(problem.task.learners[family] for family in self.learners)
         screening = self.n_pairs and "mul" in self.operators and not resuming
         found["pairs"] = best_pairs(problem, self.n_pairs or 0) if screening else None
         given = {name: getattr(self, name) for name in Settings._fields if name not in found}
         return Settings(**given, **found)
-
-    def _conclusion(self, setup: _Setup, evaluate: Evaluator) -> Conclusion:
-        steps = self.learners, self.n_finalists or 0, bool(self.calibration)
-        return Conclusion(setup.data, setup.terminals, evaluate, setup.seed, *steps)
 
     def _restore(self, evaluate: Evaluator) -> Generation:
         """The last generation, evaluated again rather than kept with the model."""
@@ -286,20 +282,38 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
         return Generation(int(last.generation), evaluate(saved.population), archive, seen)
 
     def _adopt(
-        self, setup: _Setup, committee: Committee, last: Generation, history: list[dict[Any, Any]]
+        self,
+        setup: _Setup,
+        ensemble: FittedEnsemble,
+        last: Generation,
+        history: list[dict[Any, Any]],
     ) -> None:
         """Set every fitted attribute."""
-        data, schema, terminals, seeds, seed = setup
-        rows = data.glimpse(FORMULA_ROWS)
+        data, schema, terminals, n_given, seed = setup
+        rows = data.subsample(FORMULA_ROWS)
         top = top_formulas(last.archive, terminals, rows.read, rows.rows, self.n_formulas)
 
         seen, archive = np.array(sorted(last.seen), np.uint64), last.archive
         self._checkpoint = Checkpoint(
-            seed, last.population.genomes, archive.members.genomes, archive.picks, seen, seeds
+            seed, last.population.genomes, archive.members.genomes, archive.picks, seen, n_given
         )
-        self.classes_, self._terminals, self._committee = data.classes, terminals, committee
+        self.classes_, self._terminals, self._ensemble = data.task.classes, terminals, ensemble
         self.history_ = pd.DataFrame(history[: last.number + 1])
         self._publish(schema, *top)
+
+    def _pack(self) -> tuple[Description, Arrays]:
+        description, arrays = pack(self._terminals, self._ensemble, self._checkpoint)
+        return super()._pack()[0] | pack_classes(self.classes_) | description, arrays
+
+    def _unpack(self, description: Description, arrays: Arrays) -> None:
+        if description["version"] == 1:
+            upgrade_format_1(arrays)
+            self.set_params(**dict.fromkeys(ADDITIONS))
+        if self.cv is None:  # a splitter, which a file cannot hold
+            self.cv = 5
+        self.classes_ = unpack_classes(description)
+        self._terminals, self._ensemble, self._checkpoint = unpack(description, arrays)
+        super()._unpack(description, arrays)
 
     def _check_resumable(self, classes: np.ndarray) -> None:
         if self.generations < len(self.history_) - 1:
@@ -307,7 +321,7 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
                 f"With warm_start, generations={self.generations} is a total, and must be at least "
                 f"the {len(self.history_) - 1} already run"
             )
-        if self.n_features != self._committee.genomes.n_features:
+        if self.n_features != self._ensemble.genomes.n_features:
             raise ValueError("n_features cannot change under warm_start")
         if classes.tolist() != self.classes_.tolist():
             raise ValueError(f"warm_start needs the same classes as before: {self.classes_}")
@@ -325,8 +339,8 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
             raise ValueError(f"calibration must be 'logistic' or None, not {self.calibration!r}")
         for name in ("lexicase", "self_competitive", "warm_start"):
             check_scalar(getattr(self, name), name, (bool, np.bool_))
-        if not _is_list(self.learners) or not self.learners or set(self.learners) - set(LEARNERS):
-            raise ValueError(f"learners must list one or both of {LEARNERS}, not {self.learners!r}")
+        if not _is_list(self.learners) or not self.learners or set(self.learners) - set(FAMILIES):
+            raise ValueError(f"learners must list one or both of {FAMILIES}, not {self.learners!r}")
         if self.seed_formulas is not None and not _is_list(self.seed_formulas):
             raise ValueError(f"seed_formulas must be a list of strings, not {self.seed_formulas!r}")
         if self.max_time is not None and not check_scalar(self.max_time, "max_time", Real) > 0:

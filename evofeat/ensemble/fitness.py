@@ -8,7 +8,7 @@ import numpy as np
 from evofeat.ensemble.learners import Trainer
 from evofeat.ensemble.population import Genomes, Population
 from evofeat.ensemble.problem import Problem
-from evofeat.kernels.scores import summarise
+from evofeat.kernels.learners.scores import summarise
 from evofeat.kernels.threads import Workers
 
 ALWAYS_EVALUATED = 16  # individuals, however short the time
@@ -23,7 +23,7 @@ class Evaluator:
     def __call__(self, genomes: Genomes, deadline: float = math.inf) -> Population:
         """The individuals that were reached by `deadline`, a value of `time.monotonic`."""
         count, y, rows = len(genomes), self.problem.y, self.problem.columns.shape[1]
-        proba = [np.empty((self.problem.classes, rows), np.float32) for _ in range(count)]
+        proba = [np.empty((self.problem.task.outputs, rows), np.float32) for _ in range(count)]
         losses = np.zeros((count, rows), np.float32)
         importance = np.full((count, genomes.n_features), np.nan)
 

@@ -1,48 +1,40 @@
-"""A fitted classifier's part of a model file.
+"""A fitted ensemble's part of a model file.
 
 Kernels do not check positions, so everything read back is checked here first.
 """
 
-from typing import Any
-
 import numpy as np
 
 from evofeat.ensemble.calibration import Calibration
-from evofeat.ensemble.committee import Committee
-from evofeat.ensemble.estimator import ADDITIONS, Checkpoint, EvoFeatClassifier
-from evofeat.ensemble.learners import VARIANTS, Fitted
+from evofeat.ensemble.fitted import FittedEnsemble
+from evofeat.ensemble.learners import LEARNERS, Fitted
 from evofeat.ensemble.population import Genomes
+from evofeat.ensemble.search import Checkpoint
 from evofeat.formulas.expression import from_json, to_json
-from evofeat.formulas.forest import NAMES, Forest
 from evofeat.formulas.terminals import Terminals
-from evofeat.kernels.prefix import ARITY, COLUMN, CONSTANT, KIND, MAX_HEIGHT
-from evofeat.kernels.random_tree import Tree
-from evofeat.kernels.vectors import padded
+from evofeat.formulas.trees import NAMES, TreeArray
+from evofeat.kernels.gp.prefix import ARITY, COLUMN, CONSTANT, KIND, MAX_HEIGHT
+from evofeat.kernels.learners.random_tree import Tree
+from evofeat.kernels.simd.vectors import padded
+from evofeat.saving import Arrays, Description, require
 from evofeat.tables.inputs import Input
 
-Arrays = dict[str, np.ndarray]
 
-
-def pack(model: EvoFeatClassifier, description: dict[str, Any]) -> Arrays:
-    """Add to `description`, and return the arrays."""
-    terminals, committee, checkpoint = model._terminals, model._committee, model._checkpoint
-    classes = [c.item() if isinstance(c, np.generic) else c for c in model.classes_.tolist()]
-    if not all(isinstance(label, str | int | float) for label in classes):
-        raise TypeError("Only text, numbers and booleans can be saved as class labels")
-    description |= {
-        "classes": classes,
-        "class_dtype": model.classes_.dtype.str,
+def pack(
+    terminals: Terminals, ensemble: FittedEnsemble, checkpoint: Checkpoint
+) -> tuple[Description, Arrays]:
+    description = {
         "operators": NAMES,
         "terminals": [to_json(expression, vars) for expression in terminals.expressions],
         "seed": checkpoint.seed,
-        "seed_terminals": checkpoint.seeds,
+        "seed_terminals": checkpoint.n_seed_formulas,
     }
     arrays = {"centre": terminals.centre, "scale": terminals.scale, "seen": checkpoint.seen}
-    arrays |= {"picks": committee.picks, "archive/picks": checkpoint.picks}
-    if committee.calibration:
-        arrays["calibration"] = np.hstack(committee.calibration)
+    arrays |= {"picks": ensemble.picks, "archive/picks": checkpoint.picks}
+    if ensemble.calibration:
+        arrays["calibration"] = np.hstack(ensemble.calibration)
     groups = {
-        "members": committee.genomes,
+        "members": ensemble.genomes,
         "population": checkpoint.population,
         "archive": checkpoint.archive,
     }
@@ -50,30 +42,31 @@ def pack(model: EvoFeatClassifier, description: dict[str, Any]) -> Arrays:
         arrays |= {
             f"{group}/nodes": genomes.trees.nodes,
             f"{group}/offsets": genomes.trees.offsets,
-            f"{group}/learner": genomes.learner,
+            f"{group}/learner": genomes.learner_numbers,
             f"{group}/seed": genomes.seed,
         }
-    for i, (scaling, learner) in enumerate(committee.fitted):
+    for i, (scaling, learner) in enumerate(ensemble.fitted):
         parts = learner._asdict() if isinstance(learner, Tree) else {"coef": learner}
         arrays |= {f"member{i}/{name}": part for name, part in parts.items()}
         arrays[f"member{i}/scaling"] = scaling
-    return arrays
+    return description, arrays
 
 
-def upgrade_format_1(description: dict[str, Any], arrays: Arrays) -> None:
-    """In format 1 the ensemble is the archive, and no step is added to the paper's."""
-    description["parameters"] |= dict.fromkeys(ADDITIONS)
+def upgrade_format_1(arrays: Arrays) -> None:
+    """In format 1 the ensemble is the archive."""
     for part in ("nodes", "offsets", "learner", "seed"):
         arrays[f"archive/{part}"] = arrays[f"members/{part}"]
     arrays["archive/picks"] = arrays["picks"]
 
 
-def unpack(model: EvoFeatClassifier, description: dict[str, Any], arrays: Arrays) -> None:
+def unpack(
+    description: Description, arrays: Arrays
+) -> tuple[Terminals, FittedEnsemble, Checkpoint]:
     def array(name: str, dtype: str, *shape: int) -> np.ndarray:
         """The array of that name, with -1 for any length."""
         found = arrays[name]
-        _require(len(shape) == found.ndim and found.dtype == dtype, name)
-        _require(all(want in (-1, got) for want, got in zip(shape, found.shape, strict=True)), name)
+        require(len(shape) == found.ndim and found.dtype == dtype, name)
+        require(all(want in (-1, got) for want, got in zip(shape, found.shape, strict=True)), name)
         return np.ascontiguousarray(found)
 
     expressions = [from_json(item, Input.from_json) for item in description["terminals"]]
@@ -84,15 +77,17 @@ def unpack(model: EvoFeatClassifier, description: dict[str, Any], arrays: Arrays
 
     def genomes(group: str) -> Genomes:
         nodes, learner = array(f"{group}/nodes", "i8", -1), array(f"{group}/learner", "i8", -1)
-        _require(np.all(kinds[nodes & KIND] >= 0), f"{group}/nodes")
-        trees = Forest(nodes & ~KIND | kinds[nodes & KIND], array(f"{group}/offsets", "i8", -1))
-        _require(len(learner) and len(trees) and len(trees) % len(learner) == 0, group)
-        _require(_well_formed(trees, count) and np.isin(learner, range(len(VARIANTS))).all(), group)
-        return Genomes(trees, learner, array(f"{group}/seed", "u8", len(learner)))
+        require(np.all(kinds[nodes & KIND] >= 0), f"{group}/nodes")
+        trees = TreeArray(nodes & ~KIND | kinds[nodes & KIND], array(f"{group}/offsets", "i8", -1))
+        require(len(learner) and len(trees) and len(trees) % len(learner) == 0, group)
+        require(_well_formed(trees, count) and np.isin(learner, range(len(LEARNERS))).all(), group)
+        return Genomes(
+            trees, np.array(list(LEARNERS))[learner], array(f"{group}/seed", "u8", len(learner))
+        )
 
     members, population, archive = map(genomes, ("members", "population", "archive"))
-    _require(members.n_features == population.n_features == archive.n_features, "population")
-    _require(classes >= 2, "classes")
+    require(members.n_features == population.n_features == archive.n_features, "population")
+    require(classes >= 2, "classes")
     width = padded(members.n_features + 1)
 
     def fitted(name: str) -> Fitted:
@@ -106,23 +101,20 @@ def unpack(model: EvoFeatClassifier, description: dict[str, Any], arrays: Arrays
         child = array(f"{name}/child", "i8", nodes)
         to_leaf = (child >= 0) & (child < len(leaves))
         downwards = (child > np.arange(nodes)) & (child < nodes - 1) & (feature < width)
-        _require(nodes and np.where(feature < 0, to_leaf, downwards).all(), name)
+        require(nodes and np.where(feature < 0, to_leaf, downwards).all(), name)
         return Fitted(
             scaling, Tree(feature, array(f"{name}/threshold", "f4", nodes), child, leaves)
         )
 
-    model.classes_ = np.array(description["classes"], description["class_dtype"])
-    model._terminals = Terminals(
-        expressions, array("centre", "f8", count), array("scale", "f8", count)
-    )
+    terminals = Terminals(expressions, array("centre", "f8", count), array("scale", "f8", count))
     learners = [fitted(f"member{i}") for i in range(len(members))]
     calibration = None
     if "calibration" in arrays:
         floor, power, *bias = array("calibration", "f8", 2 + classes).tolist()
         calibration = Calibration(floor, power, np.array(bias))
     picks = array("picks", "i8", len(members))
-    model._committee = Committee(members, picks, learners, classes, calibration)
-    model._checkpoint = Checkpoint(
+    ensemble = FittedEnsemble(members, picks, learners, classes, calibration)
+    checkpoint = Checkpoint(
         description["seed"],
         population,
         archive,
@@ -130,16 +122,10 @@ def unpack(model: EvoFeatClassifier, description: dict[str, Any], arrays: Arrays
         array("seen", "u8", -1),
         description["seed_terminals"],
     )
-    if model.cv is None:  # a splitter, which a file cannot hold
-        model.cv = 5
+    return terminals, ensemble, checkpoint
 
 
-def _require(condition: Any, name: str) -> None:
-    if not condition:
-        raise ValueError(f"{name} is inconsistent")
-
-
-def _well_formed(trees: Forest, terminals: int) -> bool:
+def _well_formed(trees: TreeArray, terminals: int) -> bool:
     """Whether each tree is complete, not too high, and refers to terminals that exist."""
     if trees.offsets[0] or trees.offsets[-1] != len(trees.nodes) or trees.sizes.min() < 1:
         return False

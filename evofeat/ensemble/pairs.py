@@ -7,8 +7,8 @@ neither may show anything alone. A Gram matrix for each class scores every pair 
 import numpy as np
 
 from evofeat.ensemble.problem import Problem
-from evofeat.kernels.greedy import residual_gram
-from evofeat.kernels.vectors import aligned_zeros, padded
+from evofeat.kernels.learners.greedy import residual_gram
+from evofeat.kernels.simd.vectors import aligned_zeros, padded
 
 MAX_COLUMNS = 2000  # beyond it, those whose class means differ most; time grows with its square
 CLIP = 3.0  # standard deviations, so that no single row makes a pair

@@ -5,16 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
-from evofeat.ensemble.learners import VARIANTS
-from evofeat.formulas.forest import Forest
+from evofeat.ensemble.learners import LEARNERS
+from evofeat.formulas.trees import TreeArray
 
 
 @dataclass(frozen=True)
 class Genomes:
     """All that defines individuals: evaluating the same genome gives the same numbers."""
 
-    trees: Forest  # n_features trees for each individual
-    learner: np.ndarray  # (individuals,) positions in VARIANTS
+    trees: TreeArray  # n_features trees for each individual
+    learner: np.ndarray  # (individuals,) names in LEARNERS
     seed: np.ndarray  # (individuals,) uint64, for the random tree
 
     def __len__(self) -> int:
@@ -27,7 +27,12 @@ class Genomes:
     @property
     def linear(self) -> np.ndarray:
         """Whether each individual's learner is a linear model."""
-        return np.array([variant.family == "linear" for variant in VARIANTS])[self.learner]
+        return np.array([LEARNERS[name].family == "linear" for name in self.learner])
+
+    @property
+    def learner_numbers(self) -> np.ndarray:
+        """Each learner's number in a model file."""
+        return np.array([list(LEARNERS).index(name) for name in self.learner], np.int64)
 
     def features(self, i: int) -> tuple[np.ndarray, np.ndarray]:
         """The nodes and offsets of one individual's trees."""
@@ -40,7 +45,7 @@ class Genomes:
 
     def __add__(self, other: "Genomes") -> "Genomes":
         return Genomes(
-            Forest.join(self.trees, other.trees),
+            TreeArray.join(self.trees, other.trees),
             np.concatenate([self.learner, other.learner]),
             np.concatenate([self.seed, other.seed]),
         )

@@ -8,7 +8,7 @@ from evofeat.ensemble.archive import Archive
 from evofeat.formulas.expression import Expression, Reader, evaluate, leaves
 from evofeat.formulas.simplify import simplify, standardised
 from evofeat.formulas.terminals import Terminals
-from evofeat.kernels.breeding import hash_trees
+from evofeat.kernels.gp.breeding import hash_trees
 
 MAX_SIZE = 15
 SAME = 0.99  # correlation at which two features are one

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +29,17 @@ class Generation(NamedTuple):
     seen: frozenset[int]  # fingerprints of all individuals so far
 
 
+class Checkpoint(NamedTuple):
+    """What `warm_start` needs to go on. No row of the table is in it."""
+
+    seed: int
+    population: Genomes
+    archive: Genomes
+    picks: np.ndarray  # the archive's
+    seen: np.ndarray
+    n_seed_formulas: int
+
+
 def evolve(
     evaluate: Evaluator,
     settings: Settings,
@@ -48,7 +60,15 @@ def evolve(
         yield last
     while True:
         rng = np.random.default_rng([seed, last.number + 1])
-        children, seen = _new_children(last, evaluate, settings, rng)
+        guide = guided_weights(last.archive.members, settings.terminals)
+        select = partial(
+            select_parents, last.population, problem.rows, settings.lexicase, rng, workers
+        )
+        vary = partial(make_children, last.population, guide, settings, rng)
+
+        parents = select(settings.population_size)
+        children = vary(parents)
+        children, seen = _replace_repeats(children, last.seen, settings, select, vary)
         population = evaluate(children, deadline())
         if len(population) < len(children):
             return
@@ -57,27 +77,21 @@ def evolve(
         yield last
 
 
-def _new_children(
-    last: Generation, evaluate: Evaluator, settings: Settings, rng: np.random.Generator
+def _replace_repeats(
+    children: Genomes, seen: frozenset[int], settings: Settings, select: Callable, vary: Callable
 ) -> tuple[Genomes, frozenset[int]]:
-    """A population's worth of children that the search has not met before."""
-    guide = guided_weights(last.archive.members, settings.terminals)
-    wanted, fresh, batches = settings.population_size, set(), []
+    """Breed others in place of the children that the search has met before."""
+    wanted, met, batches = settings.population_size, set(seen), []
     for attempt in range(RETRIES + 1):
-        pairs, rows = (wanted + 1) // 2, evaluate.problem.rows
-        parents = select_parents(
-            last.population, rows, pairs, settings.lexicase, rng, evaluate.workers
-        )
-        children, kept = make_children(last.population, parents, guide, settings, rng), []
+        kept = []
         for i, mark in enumerate(fingerprints(children)[:wanted]):
-            if attempt == RETRIES or not (mark in last.seen or mark in fresh):
-                fresh.add(mark)
+            if attempt == RETRIES or mark not in met:
+                met.add(mark)
                 kept.append(i)
         if kept:
-            batches.append(
-                children if len(kept) == len(children) else children.take(np.array(kept))
-            )
+            batches.append(children.take(np.array(kept)))
         wanted -= len(kept)
         if not wanted:
             break
-    return sum(batches[1:], batches[0]), last.seen | fresh
+        children = vary(select(wanted))
+    return sum(batches[1:], batches[0]), frozenset(met)

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from evofeat.ensemble.learners import LEARNERS
 from evofeat.ensemble.population import Population
-from evofeat.kernels.chance import new_state
-from evofeat.kernels.lexicase import lexicase
+from evofeat.kernels.gp.lexicase import lexicase
+from evofeat.kernels.rng import new_state
 from evofeat.kernels.threads import Workers
 
 MIXED_MATING = 0.25
@@ -13,14 +14,14 @@ MIXED_MATING = 0.25
 def select_parents(
     population: Population,
     rows: int,
-    pairs: int,
     by_lexicase: bool,
     rng: np.random.Generator,
     workers: Workers,
+    children: int,
 ) -> np.ndarray:
-    """(pairs, 2) individuals. A tree's losses and a linear model's are never compared."""
-    learner = population.genomes.learner
-    groups = [np.flatnonzero(learner == kind) for kind in np.unique(learner)]
+    """(pairs, 2) parents for that many children. Two learners' losses are never compared."""
+    learner, pairs = population.genomes.learner, (children + 1) // 2
+    groups = [np.flatnonzero(learner == name) for name in LEARNERS if name in learner]
     first = rng.integers(len(groups), size=pairs)
     second = (first + (rng.random(pairs) < MIXED_MATING)) % len(groups)
     source = np.column_stack([first, second])

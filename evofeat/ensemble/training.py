@@ -5,16 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from evofeat.ensemble.problem import Problem, class_weights
+from evofeat.ensemble.problem import Problem
 from evofeat.formulas.terminals import Terminals
-from evofeat.kernels.vectors import aligned_zeros
+from evofeat.kernels.simd.vectors import aligned_zeros
 from evofeat.tables.rows import assign_folds, check_groups, sample_rows
 from evofeat.tables.schema import check_size
 from evofeat.tables.table import Table
 from evofeat.tables.target import check_weights, encode_target
+from evofeat.tables.task import Classification, class_weights
 
 MIN_WEIGHT = 1e-9  # of the mean; a lighter row vanishes in float32 sums, and is dropped
-FINAL_FOLDS = 5
+STACKING_FOLDS = 5
 
 
 def automatic_sample(classes: int) -> int:
@@ -35,7 +36,7 @@ class TrainingSet:
         seed: int,
     ) -> None:
         check_size(table.rows, len(table.names))
-        self.classes, y = encode_target(y, table.rows)
+        classes, y = encode_target(y, table.rows)
         weight = check_weights(sample_weight, table.rows)
         weight = weight / weight.max()
         groups = check_groups(groups, table.rows)
@@ -44,12 +45,14 @@ class TrainingSet:
         self.y, self.weight = y[kept], weight[kept] / weight[kept].mean()
         if self.y.min() == self.y.max():
             raise ValueError("sample_weight leaves only one class; at least two are needed")
-        self.class_weight = class_weights(class_weight, self.classes, self.y, self.weight)
+        self.task = Classification(
+            classes, class_weights(class_weight, classes, self.y, self.weight)
+        )
 
         rng = np.random.default_rng([seed, 0, 1])
-        limit = automatic_sample(len(self.classes)) if max_samples == "auto" else max_samples
-        rows, correction = sample_rows(self.y, limit or len(kept), rng)
-        fold = assign_folds(cv, y, groups, kept[rows], rng)
+        limit = automatic_sample(self.task.outputs) if max_samples == "auto" else max_samples
+        rows, correction = sample_rows(self.task.strata(self.y), limit or len(kept), rng)
+        fold = assign_folds(cv, self.task.strata(y), groups, kept[rows], rng)
         order = np.argsort(fold, kind="stable")
         self._rows, self._fold = rows[order], fold[order]
         self._sample_weight = (self.weight[rows] * correction)[order]
@@ -66,14 +69,12 @@ class TrainingSet:
         """The same rows in new folds, five if they allow it. The user's own splits are kept."""
         if not isinstance(self._cv, Integral):
             return folded
-        most = np.bincount(folded.y).max()
+        most = np.bincount(self.task.strata(folded.y)).max()
         if self._groups is not None:
             most = min(most, len(np.unique(self._groups[self._rows])))
-        folds, rng = (
-            max(int(self._cv), min(FINAL_FOLDS, most)),
-            np.random.default_rng([self._seed, 0, 2]),
-        )
-        fold = assign_folds(folds, self.y, self._groups, self._rows, rng)
+        folds = max(int(self._cv), min(STACKING_FOLDS, most))
+        rng = np.random.default_rng([self._seed, 0, 2])
+        fold = assign_folds(folds, self.task.strata(self.y), self._groups, self._rows, rng)
         order = np.argsort(fold, kind="stable")
         columns = aligned_zeros(*folded.columns.shape)
         np.take(folded.columns, order, axis=1, out=columns[:, : folded.rows])
@@ -87,13 +88,13 @@ class TrainingSet:
         self, columns: np.ndarray, fold: np.ndarray | None, order: np.ndarray | slice = slice(None)
     ) -> Problem:
         y, weight = self.y[self._rows][order], self._sample_weight[order]
-        return Problem.build(columns, y, weight, self.class_weight, fold)
+        return Problem.build(columns, y, weight, self.task, fold)
 
     def whole(self, terminals: Terminals, used: np.ndarray) -> Problem:
         """All rows, none held out."""
         columns = terminals.standardise(self.table.read, self.table.rows, used)
-        return Problem.build(columns, self.y, self.weight, self.class_weight)
+        return Problem.build(columns, self.y, self.weight, self.task)
 
-    def glimpse(self, rows: int) -> Table:
+    def subsample(self, rows: int) -> Table:
         """At most that many of the search's rows, evenly spread."""
         return self.table.take(self._rows[:: -(-len(self._rows) // rows)])

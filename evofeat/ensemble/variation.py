@@ -4,15 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evofeat.ensemble.learners import LEARNERS
 from evofeat.ensemble.population import Genomes, Population
-from evofeat.formulas.forest import NAMES, Forest, make_primitives
-from evofeat.kernels.breeding import breed, hash_trees, ramped_trees
-from evofeat.kernels.chance import new_state
-from evofeat.kernels.prefix import COLUMN, CONSTANT, KIND
+from evofeat.formulas.trees import NAMES, TreeArray, make_primitives
+from evofeat.kernels.gp.breeding import breed, hash_trees, ramped_trees
+from evofeat.kernels.gp.prefix import CONSTANT, KIND, column_nodes, node_columns
+from evofeat.kernels.rng import new_state
 
 CONSTANTS = (-1.0, 0.0, 1.0)
-COLDNESS = 20  # 1 / temperature, in the softmax over importances
+INVERSE_TEMPERATURE = 20  # in the softmax over importances
 
 
 class Settings(NamedTuple):
@@ -20,7 +19,7 @@ class Settings(NamedTuple):
 
     population_size: int
     n_features: int
-    learners: tuple[str, ...]
+    learners: tuple[str, ...]  # names in LEARNERS
     operators: tuple[str, ...]
     lexicase: bool
     self_competitive: bool
@@ -28,7 +27,7 @@ class Settings(NamedTuple):
     mutation_rate: float
     max_height: int
     terminals: int
-    seeds: int  # the last of the terminals, which are the user's formulas
+    n_seed_formulas: int  # they are the last of the terminals
     pairs: np.ndarray | None = None  # (pairs, 2) terminals worth multiplying, best first
 
 
@@ -44,43 +43,41 @@ def first_population(settings: Settings, rng: np.random.Generator) -> Genomes:
     """
     count, k = settings.population_size, settings.n_features
     primitives = make_primitives(settings.operators, np.ones(settings.terminals + 1), CONSTANTS)
-    trees = Forest(*ramped_trees(new_state(rng), primitives, 1, 2, count * k))
+    trees = TreeArray(*ramped_trees(new_state(rng), primitives, 1, 2, count * k))
     slots = np.arange(count * k).reshape(count, k)
     if settings.pairs is not None and (pairs := len(settings.pairs)):
-        nodes = np.column_stack([np.full(pairs, NAMES.index("mul")), settings.pairs << 32 | COLUMN])
+        nodes = np.column_stack([np.full(pairs, NAMES.index("mul")), column_nodes(settings.pairs)])
         chances = 1 / np.arange(1, pairs + 1)
         slots[:, -1] = len(trees) + rng.choice(pairs, count, p=chances / chances.sum())
-        trees = Forest.join(trees, Forest.from_sizes(nodes.ravel(), np.full(pairs, 3)))
-    if settings.seeds:
-        columns = np.arange(settings.terminals - settings.seeds, settings.terminals)
-        given = Forest.from_sizes(columns << 32 | COLUMN, np.ones(settings.seeds))
-        taken = min(settings.seeds, (k + 1) // 2)
-        orders = rng.permuted(np.tile(np.arange(settings.seeds), (count, 1)), axis=1)
+        trees = TreeArray.join(trees, TreeArray.from_sizes(nodes.ravel(), np.full(pairs, 3)))
+    if n_given := settings.n_seed_formulas:
+        given = TreeArray.of_columns(np.arange(settings.terminals - n_given, settings.terminals))
+        taken = min(n_given, (k + 1) // 2)
+        orders = rng.permuted(np.tile(np.arange(n_given), (count, 1)), axis=1)
         slots[:, :taken] = len(trees) + orders[:, :taken]
-        trees = Forest.join(trees, given)
-    learner = rng.choice([LEARNERS.index(name) for name in settings.learners], count)
+        trees = TreeArray.join(trees, given)
+    learner = rng.choice(settings.learners, count)
     return Genomes(trees.take(slots.ravel()), learner, draw_seeds(count, rng))
 
 
 def guided_weights(archive: Population, terminals: int) -> np.ndarray:
     """1 + each terminal's occurrences in the archive, weighted by importance; constants last."""
     trees = archive.genomes.trees
-    kind, theta = trees.nodes & KIND, np.repeat(archive.importance.ravel(), trees.sizes)
-    columns = kind == COLUMN
-    weights = np.bincount(trees.nodes[columns] >> 32, theta[columns], terminals)
-    return 1 + np.append(weights, theta[kind == CONSTANT].sum())
+    column, theta = node_columns(trees.nodes), np.repeat(archive.importance.ravel(), trees.sizes)
+    weights = np.bincount(column[column >= 0], theta[column >= 0], terminals)
+    return 1 + np.append(weights, theta[trees.nodes & KIND == CONSTANT].sum())
 
 
 def make_children(
     population: Population,
-    parents: np.ndarray,
     terminal_weights: np.ndarray,
     settings: Settings,
     rng: np.random.Generator,
+    parents: np.ndarray,
 ) -> Genomes:
     """Two children for each pair. Each starts as a copy of one parent, and keeps its learner."""
     trees = population.genomes.trees
-    preference = np.exp(COLDNESS * settings.self_competitive * population.importance)
+    preference = np.exp(INVERSE_TEMPERATURE * settings.self_competitive * population.importance)
     nodes, offsets = breed(
         trees.nodes,
         trees.offsets,
@@ -94,7 +91,7 @@ def make_children(
         new_state(rng),
     )
     learner = population.genomes.learner[parents.ravel()]
-    return Genomes(Forest(nodes, offsets), learner, draw_seeds(parents.size, rng))
+    return Genomes(TreeArray(nodes, offsets), learner, draw_seeds(parents.size, rng))
 
 
 def fingerprints(genomes: Genomes) -> list[int]:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
-from evofeat.kernels.operators import ATOM, OPERATORS, PRODUCT
+from evofeat.kernels.gp.operators import ATOM, OPERATORS, PRODUCT
 
 
 class Leaf(Protocol):

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 
 from evofeat.formulas.expression import Expression, Leaf, call, size
-from evofeat.kernels.operators import OPERATORS
+from evofeat.kernels.gp.operators import OPERATORS
 
 MAX_LENGTH = 2000
 MAX_SIZE = 200  # of the base of a power, which a cube repeats

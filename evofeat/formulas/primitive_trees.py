@@ -6,7 +6,7 @@ from typing import Any
 from deap import gp
 
 from evofeat.formulas.expression import Call, Expression
-from evofeat.kernels.operators import OPERATORS
+from evofeat.kernels.gp.operators import OPERATORS
 
 
 def primitive_set(names: Iterable[str], operators: Iterable[str] = OPERATORS) -> gp.PrimitiveSet:

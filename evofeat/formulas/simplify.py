@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evofeat.formulas.expression import Call, Expression, Reader, call, evaluate, render
-from evofeat.kernels.operators import OPERATORS
+from evofeat.kernels.gp.operators import OPERATORS
 
 # f(k · a) = k^power · f(a) for these; the even ones ignore the sign of k
 _EVEN_POWERS = {"abs": 1.0, "square": 2.0, "sqrt": 0.5}

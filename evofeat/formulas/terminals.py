@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from evofeat.formulas.expression import Call, Expression, Reader, call, evaluate
-from evofeat.formulas.forest import to_expression
-from evofeat.kernels.vectors import aligned_zeros, padded
+from evofeat.formulas.trees import to_expression
+from evofeat.kernels.simd.vectors import aligned_zeros, padded
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,10 @@
 
 import functools
 import hashlib
+import inspect
 import re
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numba
@@ -17,8 +17,8 @@ _njit: Any = numba.njit  # its stubs know only the common options
 @functools.cache
 def _digest(module: str) -> str:
     """Of a module's source and of the kernel modules that it imports, however indirectly."""
-    source = (Path(__file__).parent / f"{module}.py").read_text(encoding="utf-8")
-    imported = re.findall(r"^from evofeat\.kernels\.(\w+) import", source, re.MULTILINE)
+    source = inspect.getsource(sys.modules[module])
+    imported = re.findall(r"^from (evofeat\.kernels\.\S+) import", source, re.MULTILINE)
     return hashlib.sha256("".join([source, *map(_digest, imported)]).encode()).hexdigest()[:8]
 
 
@@ -26,7 +26,7 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     # numba notices a change only in a function's own file, but kernels inline their neighbours'
     # code. A digest of those in the cache's file name keeps stale machine code out.
-    function.__qualname__ += "_" + _digest(function.__module__.rpartition(".")[2])
+    function.__qualname__ += "_" + _digest(function.__module__)
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
         return _njit(cache=True, **options)(function)

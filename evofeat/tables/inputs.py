@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from evofeat.kernels.operators import OPERATORS
+from evofeat.kernels.gp.operators import OPERATORS
 from evofeat.tables import readers
 
 PARSERS = {f.__name__: f for f in (readers.numbers, readers.labels, readers.dates)}

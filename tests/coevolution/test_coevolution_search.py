@@ -8,9 +8,9 @@ from evofeat.coevolution.search import Breeder, cooperative_gp, plain_gp
 from evofeat.coevolution.spelling import shorten
 from evofeat.experiments.glass.study import load_glass
 from evofeat.formulas.expression import Call, evaluate, render
-from evofeat.formulas.forest import NAMES, Forest, make_primitives, to_expression
 from evofeat.formulas.terminals import Terminals
-from evofeat.kernels.prefix import COLUMN
+from evofeat.formulas.trees import NAMES, TreeArray, make_primitives, to_expression
+from evofeat.kernels.gp.prefix import COLUMN
 from evofeat.tables.schema import find_inputs
 from evofeat.tables.table import Table
 
@@ -51,7 +51,7 @@ def test_a_child_differs_from_a_parent_in_one_tree(crossover_rate):
 
 def test_tournaments_of_seven_pick_each_rank_as_often_as_they_should():
     count = 20_000  # single leaves, which crossover only swaps
-    parents = Forest.from_sizes(np.arange(count) << 32 | COLUMN, np.ones(count))
+    parents = TreeArray.from_sizes(np.arange(count) << 32 | COLUMN, np.ones(count))
     ranks = breeder(1.0).children(parents, np.arange(count) * 1.0).nodes >> 32
     for quantile in (0.5, 0.8, 0.95):
         assert np.mean(ranks < quantile * count) == pytest.approx(quantile**7, abs=0.01)
@@ -59,7 +59,7 @@ def test_tournaments_of_seven_pick_each_rank_as_often_as_they_should():
 
 def test_crossover_picks_functions_nine_times_in_ten():
     tree = [NAMES.index("add"), COLUMN, 1 << 32 | COLUMN]
-    parents = Forest.from_sizes(np.tile(tree, 20_000), np.full(20_000, 3))
+    parents = TreeArray.from_sizes(np.tile(tree, 20_000), np.full(20_000, 3))
     sizes = breeder(1.0).children(parents, np.zeros(20_000)).sizes
     assert np.mean(sizes == 1) == pytest.approx(0.9 * 0.1, abs=0.01)  # a leaf replaced the root
 

@@ -1,4 +1,4 @@
-"""The steps that the defaults add to the paper's: pairs, the final round and calibration."""
+"""The steps that the defaults add to the paper's: pairs, stacking and calibration."""
 
 import itertools
 
@@ -9,7 +9,7 @@ from scipy.special import softmax
 from sklearn.metrics import balanced_accuracy_score, log_loss
 
 from evofeat import EvoFeatClassifier
-from evofeat.ensemble import finals, pairs
+from evofeat.ensemble import pairs, stacking
 from evofeat.ensemble.calibration import Calibration
 from evofeat.ensemble.population import Population
 from evofeat.ensemble.problem import Problem
@@ -24,7 +24,7 @@ from tests.samples import small, xor
 def problem_of(X, y, weight=None):
     weight = np.ones(len(y)) if weight is None else weight
     fold = np.arange(len(y)) * 5 // len(y)
-    return Problem.build(naive.as_columns(X), y, weight, np.ones(y.max() + 1), fold)
+    return Problem.build(naive.as_columns(X), y, weight, naive.task_of(y), fold)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -64,20 +64,20 @@ def test_the_screen_brings_in_no_operator_that_was_not_asked_for():
     assert naive.encode("mul")[0] not in nodes
 
 
-def test_panel_weights_are_those_of_a_general_optimiser():
+def test_group_weights_are_those_of_a_general_optimiser():
     rng = np.random.default_rng(0)
-    y, weight, panel = rng.integers(3, size=64), rng.uniform(0.5, 2, 64), np.arange(8) // 2
+    y, weight, group = rng.integers(3, size=64), rng.uniform(0.5, 2, 64), np.arange(8) // 2
     truth = np.arange(3)[:, None] == y
-    proba = [softmax(rng.normal(size=(3, 64)) + skill * truth, axis=0) for skill in panel * 0.7]
+    proba = [softmax(rng.normal(size=(3, 64)) + skill * truth, axis=0) for skill in group * 0.7]
     problem = problem_of(np.zeros((64, 1)), y, weight)
-    found = finals._weigh_panels(Population(None, proba, None, None), panel, problem)
+    found = stacking._weigh_groups(Population(None, proba, None, None), group, problem)
 
     def brier(weights):
-        mean = np.tensordot(weights[panel] / 2, proba, 1)
+        mean = np.tensordot(weights[group] / 2, proba, 1)
         return np.average(((mean - truth) ** 2).sum(axis=0), weights=weight)
 
     expected = minimize(
-        lambda weights: 64 * brier(weights) + finals.RIDGE * weights @ weights,
+        lambda weights: 64 * brier(weights) + stacking.RIDGE * weights @ weights,
         np.full(4, 0.25),
         bounds=[(0, 1)] * 4,
         constraints={"type": "eq", "fun": lambda weights: weights.sum() - 1},
@@ -87,12 +87,12 @@ def test_panel_weights_are_those_of_a_general_optimiser():
 
 
 @pytest.mark.parametrize("family", ["tree", "linear"])
-def test_the_final_round_keeps_to_the_chosen_learners(family):
-    committee = small(learners=[family]).fit(*xor())._committee
-    assert set(committee.genomes.linear) == {family == "linear"}
+def test_stacking_keeps_to_the_chosen_learners(family):
+    ensemble = small(learners=[family]).fit(*xor())._ensemble
+    assert set(ensemble.genomes.linear) == {family == "linear"}
 
 
-def test_the_final_round_helps_trees_on_noisy_lopsided_classes():
+def test_stacking_helps_trees_on_noisy_lopsided_classes():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(6000, 3))
     y = (X[:, 0] + 0.7 * rng.logistic(size=6000) > 2.5).astype(int)

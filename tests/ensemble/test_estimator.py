@@ -176,7 +176,7 @@ def test_a_sampled_search_refits_on_all_rows():
     X = np.random.default_rng(0).normal(size=(20_000, 2))
     y = (np.sin(6 * X[:, 0]) > 0.8 * X[:, 1]).astype(int)
     model = small(max_samples=500, learners=["tree"], n_finalists=None).fit(X, y)
-    nodes = [len(fitted.model.feature) for fitted in model._committee.fitted]
+    nodes = [len(fitted.model.feature) for fitted in model._ensemble.fitted]
     assert 300 < np.mean(nodes) < 4000  # more than 500 rows could make, but no tree of 20,000
     assert balanced_accuracy_score(y, model.predict(X)) > 0.95
 

@@ -91,7 +91,7 @@ def refuse(*arguments, **options):
     raise PermissionError
 tempfile.TemporaryFile = refuse  # how numba probes a folder
 import numpy as np
-from evofeat.kernels.breeding import hash_trees
+from evofeat.kernels.gp.breeding import hash_trees
 print(hash_trees.stats.cache_path, len(hash_trees(np.arange(3), np.arange(4))))
 """
     )

@@ -11,12 +11,12 @@ from evofeat.ensemble.variation import (
     guided_weights,
     make_children,
 )
-from evofeat.formulas.forest import to_expression
 from evofeat.formulas.primitive_trees import to_primitive_tree
+from evofeat.formulas.trees import to_expression
 from evofeat.kernels.threads import Workers
 from tests import naive
 
-SETTINGS = Settings(40, 10, ("tree", "linear"), PAPER_OPERATORS, True, True, 0.8, 0.05, 4, 6, 0)
+SETTINGS = Settings(40, 10, ("tree", "logistic"), PAPER_OPERATORS, True, True, 0.8, 0.05, 4, 6, 0)
 
 
 def scored(genomes, importance=None):
@@ -27,9 +27,9 @@ def scored(genomes, importance=None):
 
 
 def individuals(*trees_of_each):
-    trees = naive.forest([naive.encode(*tree) for trees in trees_of_each for tree in trees])
+    trees = naive.tree_array([naive.encode(*tree) for trees in trees_of_each for tree in trees])
     count = len(trees_of_each)
-    return Genomes(trees, np.arange(count) % 2, np.zeros(count, np.uint64))
+    return Genomes(trees, np.resize(SETTINGS.learners, count), np.zeros(count, np.uint64))
 
 
 def heights(genomes):
@@ -44,7 +44,7 @@ def test_first_population_is_ramped():
     genomes = first_population(SETTINGS, np.random.default_rng(0))
     assert (len(genomes), genomes.n_features) == (40, 10)
     assert heights(genomes) == {1, 2}
-    assert set(genomes.learner) == {0, 1}
+    assert set(genomes.learner) == {"tree", "logistic"}
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -53,7 +53,7 @@ def test_children_stay_well_formed_and_within_the_height_limit(seed):
     genomes = first_population(SETTINGS, rng)
     for _ in range(15):
         parents = rng.integers(40, size=(20, 2))
-        children = make_children(scored(genomes), parents, np.ones(7), SETTINGS, rng)
+        children = make_children(scored(genomes), np.ones(7), SETTINGS, rng, parents)
         assert np.array_equal(children.learner, genomes.learner[parents.ravel()])
         genomes = children
     assert max(heights(genomes)) == 4
@@ -66,7 +66,7 @@ def test_crossover_copies_from_the_best_feature_to_the_worst(self_competitive):
         crossover_rate=1, mutation_rate=0, self_competitive=self_competitive
     )
     parents, rng = np.tile([0, 1], (50, 1)), np.random.default_rng(0)
-    children = make_children(scored(genomes, [[1, 0], [0, 1]]), parents, np.ones(7), settings, rng)
+    children = make_children(scored(genomes, [[1, 0], [0, 1]]), np.ones(7), settings, rng, parents)
     expected = individuals([("sin", 0), ("sin", 3)], [("cos", 0), ("cos", 3)]).trees.nodes
     assert np.array_equal(children.trees.nodes, np.tile(expected, 50)) == self_competitive
 
@@ -77,7 +77,7 @@ def test_mutation_follows_the_guided_vector():
     assert guided_weights(population, 4).tolist() == [3, 1.25, 1.5, 1, 1.25]
     settings, rng = SETTINGS._replace(crossover_rate=0, mutation_rate=1), np.random.default_rng(0)
     guide = np.array([0, 0, 0, 0, 3, 1, 0])
-    trees = make_children(population, np.tile([0, 1], (500, 1)), guide, settings, rng).trees
+    trees = make_children(population, guide, settings, rng, np.tile([0, 1], (500, 1))).trees
     counts = [np.sum(trees.nodes == naive.encode(column)) for column in (3, 4, 5)]
     assert counts[0] == 0
     assert counts[1] / counts[2] == pytest.approx(3, rel=0.15)
@@ -95,8 +95,8 @@ def test_a_quarter_of_pairs_mix_the_learners(by_lexicase):
     rng = np.random.default_rng(0)
     population = scored(first_population(SETTINGS, rng))
     population.losses[0] = 0
-    parents = select_parents(population, 32, 4000, by_lexicase, rng, Workers(1))
-    learners = population.genomes.learner[parents]
+    parents = select_parents(population, 32, by_lexicase, rng, Workers(1), 8000)
+    learners = population.genomes.linear[parents]
     assert np.mean(learners[:, 0] != learners[:, 1]) == pytest.approx(0.25, abs=0.03)
     assert learners.mean() == pytest.approx(0.5, abs=0.03)
     assert (np.mean(parents == 0) > 0.2) == by_lexicase

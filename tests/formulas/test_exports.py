@@ -8,11 +8,11 @@ import pytest
 import sympy
 
 from evofeat.formulas.expression import render
-from evofeat.formulas.forest import NAMES, Forest, make_primitives
 from evofeat.formulas.parse import parse
 from evofeat.formulas.simplify import simplify
 from evofeat.formulas.terminals import Terminals
-from evofeat.kernels.breeding import ramped_trees
+from evofeat.formulas.trees import NAMES, TreeArray, make_primitives
+from evofeat.kernels.gp.breeding import ramped_trees
 from evofeat.tables.schema import Schema, find_inputs
 from evofeat.tables.table import Table
 from tests.samples import AWKWARD_NAMES, mixed, small, xor
@@ -46,7 +46,7 @@ def random_model(seed):
     inputs = find_inputs(table)
     terminals = Terminals.fit(inputs, table.read, table.rows)
     primitives = make_primitives(NAMES, np.ones(len(inputs) + 1))
-    trees = Forest(*ramped_trees(np.array([seed], np.uint64), primitives, 1, 3, 12))
+    trees = TreeArray(*ramped_trees(np.array([seed], np.uint64), primitives, 1, 3, 12))
     formulas = [simplify(terminals.spell_out(trees[t]), table.read, 80) for t in range(12)]
     model = small()
     model._publish(Schema(table.names, True), formulas, np.ones(12))

@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 
 from evofeat.formulas.expression import evaluate, render, size
-from evofeat.formulas.forest import NAMES, Forest, make_primitives
 from evofeat.formulas.parse import parse
 from evofeat.formulas.simplify import simplify, standardised
 from evofeat.formulas.terminals import Terminals
-from evofeat.kernels.breeding import ramped_trees
+from evofeat.formulas.trees import NAMES, TreeArray, make_primitives
+from evofeat.kernels.gp.breeding import ramped_trees
 from evofeat.tables.schema import find_inputs
 from evofeat.tables.table import Table
 from tests.samples import mixed, small
@@ -48,7 +48,7 @@ def test_simplifies_to_the_users_units(text, expected, nodes):
 def test_simplified_formulas_stay_within_tolerance(tolerance):
     terminals = Terminals.fit(INPUTS, TABLE.read, 500)
     primitives = make_primitives(NAMES, np.ones(len(INPUTS) + 1), [-1, 0, 1])
-    trees = Forest(*ramped_trees(np.ones(1, np.uint64), primitives, 1, 4, 200))
+    trees = TreeArray(*ramped_trees(np.ones(1, np.uint64), primitives, 1, 4, 200))
     shortened = 0
     for t in range(len(trees)):
         long = terminals.spell_out(trees[t])

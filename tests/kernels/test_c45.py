@@ -4,11 +4,11 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from evofeat import C45Classifier
 from evofeat.coevolution.wrapper import Wrapper
-from evofeat.formulas.forest import Forest, make_primitives
-from evofeat.kernels.breeding import ramped_trees
-from evofeat.kernels.operators import OPERATORS
+from evofeat.formulas.trees import TreeArray, make_primitives
+from evofeat.kernels.gp.breeding import ramped_trees
+from evofeat.kernels.gp.operators import OPERATORS
+from evofeat.kernels.simd.vectors import aligned_zeros, padded
 from evofeat.kernels.threads import Workers
-from evofeat.kernels.vectors import aligned_zeros, padded
 from tests.coevolution.plain_c45 import PlainC45
 
 
@@ -48,7 +48,7 @@ def problem(rows, classes, width, n_jobs=1):
     inputs, fold = aligned_zeros(4, padded(rows)), rng.permutation(rows) % 3
     inputs[:, :rows] = X.T
     primitives = make_primitives(OPERATORS, np.ones(5))
-    trees = Forest(*ramped_trees(np.ones(1, np.uint64), primitives, 1, 3, 12))
+    trees = TreeArray(*ramped_trees(np.ones(1, np.uint64), primitives, 1, 3, 12))
     values = trees.evaluate(inputs)[:, :rows].T
 
     def expected(team):

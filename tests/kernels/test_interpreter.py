@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from deap import gp
 
-from evofeat.formulas.forest import NAMES, Forest, make_primitives, to_expression
 from evofeat.formulas.primitive_trees import primitive_set, to_primitive_tree
-from evofeat.kernels.breeding import ramped_trees
-from evofeat.kernels.operators import OPERATORS
+from evofeat.formulas.trees import NAMES, TreeArray, make_primitives, to_expression
+from evofeat.kernels.gp.breeding import ramped_trees
+from evofeat.kernels.gp.operators import OPERATORS
 from tests import naive
 
 # Written apart from the operator table, from the papers' definitions.
@@ -39,7 +39,7 @@ def test_each_operator_matches_its_definition(name):
     X = np.array([(a, b) for a in values for b in values], dtype=float)
     arity = OPERATORS[name].arity
     expected = [PLAIN[name](*row[:arity]) for row in X.tolist()]
-    found = naive.forest([naive.encode(name, *range(arity))]).evaluate(naive.as_columns(X))
+    found = naive.tree_array([naive.encode(name, *range(arity))]).evaluate(naive.as_columns(X))
     np.testing.assert_allclose(found[0, : len(X)], expected, rtol=2e-6, atol=2e-6)
     with np.errstate(all="ignore"):
         np.testing.assert_allclose(OPERATORS[name].function(*X.T[:arity]), expected, rtol=1e-12)
@@ -50,7 +50,7 @@ def test_random_trees_agree_with_deap(rows):
     smooth = [name for name in NAMES if name not in ("div", "log", "lt", "gt", "eq", "square")]
     X = np.random.default_rng(rows).normal(size=(rows, 4)).astype("f4").astype(float)
     state, names = np.array([rows], np.uint64), ["a", "b", "c", "d"]
-    trees = Forest(*ramped_trees(state, make_primitives(smooth, np.ones(5)), 1, 5, 150))
+    trees = TreeArray(*ramped_trees(state, make_primitives(smooth, np.ones(5)), 1, 5, 150))
     found = trees.evaluate(naive.as_columns(X))[:, :rows]
     primitives = primitive_set(names)
     for t in range(len(trees)):
@@ -62,7 +62,7 @@ def test_random_trees_agree_with_deap(rows):
 
 def test_overflow_becomes_zero_and_sine_stays_bounded():
     X = np.array([[1e30], [2.0], [-3e38]])
-    trees = naive.forest([naive.encode("mul", 0, 0), naive.encode("sin", 0), naive.encode(0.5)])
+    trees = naive.tree_array([naive.encode("mul", 0, 0), naive.encode("sin", 0), naive.encode(0.5)])
     square, sine, constant = trees.evaluate(naive.as_columns(X))[:, :3]
     assert square.tolist() == [0, 4, 0]
     assert np.abs(sine).max() <= 1

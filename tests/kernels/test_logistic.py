@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from sklearn.preprocessing import scale
 
-from evofeat.ensemble.learners import LINEAR
 from tests import naive
 
 
@@ -27,7 +26,7 @@ def make(kind, rows, features, classes, seed=0):
 
 
 def worst_error(X, y, sample_weight=None):
-    problem, proba, _ = naive.cross_validate(X, y, LINEAR, sample_weight=sample_weight)
+    problem, proba, _ = naive.cross_validate(X, y, "logistic", sample_weight=sample_weight)
     return np.abs(proba - naive.logistic(scale(X), problem)).max()
 
 
@@ -54,6 +53,6 @@ def test_a_class_missing_from_training_gets_probability_zero(classes):
     X, y = make("plain", 100, 6, 2)
     y *= classes - 2
     y[0] = classes - 1
-    _, proba, _ = naive.cross_validate(X, y, LINEAR)
+    _, proba, _ = naive.cross_validate(X, y, "logistic")
     assert proba[:20, -1].max() < 1e-15 < proba[20:, -1].min()
     np.testing.assert_allclose(proba.sum(axis=1), 1, atol=1e-6)

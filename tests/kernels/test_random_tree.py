@@ -4,7 +4,7 @@ from scipy.stats import ks_2samp
 from sklearn.datasets import make_classification
 from sklearn.tree import DecisionTreeClassifier
 
-from evofeat.ensemble.learners import TREE, Trainer
+from evofeat.ensemble.learners import Trainer
 from evofeat.ensemble.problem import Problem
 from tests import naive
 
@@ -25,7 +25,7 @@ def test_matches_the_random_splitter_in_distribution(features, classes, discrete
     for seed in range(150):
         # On binary columns a tree is nearly fixed by its data, so there the data must vary.
         X, y = make(features, classes, discrete, seed * discrete)
-        problem, proba, importance = naive.cross_validate(X, y, TREE, seed, folds=2)
+        problem, proba, importance = naive.cross_validate(X, y, "tree", seed, folds=2)
         test = problem.fold == 0
         tree = DecisionTreeClassifier(splitter="random", random_state=seed)
         tree.fit(X[~test], y[~test], sample_weight=problem.weight[~test])
@@ -42,11 +42,11 @@ def test_matches_the_random_splitter_in_distribution(features, classes, discrete
 
 
 def refit_and_predict(X, y, weight, sample_rows=None):
-    problem = Problem.build(naive.as_columns(X), y, weight, np.ones(y.max() + 1))
+    problem = Problem.build(naive.as_columns(X), y, weight, naive.task_of(y))
     trainer = Trainer(X.shape[1], problem, sample_rows)
-    trees = naive.forest([naive.encode(j) for j in range(X.shape[1])])
-    fitted = trainer.refit(trees.nodes, trees.offsets, TREE, np.uint64(0))
-    proba = np.empty((problem.classes, problem.columns.shape[1]), "f4")
+    trees = naive.tree_array([naive.encode(j) for j in range(X.shape[1])])
+    fitted = trainer.refit(trees.nodes, trees.offsets, "tree", np.uint64(0))
+    proba = np.empty((problem.task.outputs, problem.columns.shape[1]), "f4")
     trainer.construct(trees.nodes, trees.offsets, fitted.scaling, problem.columns)
     trainer.predict(fitted, proba)
     return fitted.model, proba[:, : len(y)].T
@@ -78,6 +78,6 @@ def test_a_class_of_negligible_weight_wins_no_leaf():
 def test_tied_features_win_equally_often():
     X, y = make(7, 2, discrete=True)
     copies = np.repeat(X[:, :1], 40, axis=1)
-    wins = sum(naive.cross_validate(copies, y, TREE, seed)[2].sum(axis=0) for seed in range(400))
+    wins = sum(naive.cross_validate(copies, y, "tree", seed)[2].sum(axis=0) for seed in range(400))
     assert wins.min() > 25
     assert wins.max() < 80  # 50 expected

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.stats import chi2_contingency
 
-from evofeat.kernels.greedy import bagged_selection, residual_gram
-from evofeat.kernels.lexicase import lexicase
-from evofeat.kernels.vectors import aligned_zeros, padded
+from evofeat.kernels.gp.lexicase import lexicase
+from evofeat.kernels.learners.greedy import bagged_selection, residual_gram
+from evofeat.kernels.simd.vectors import aligned_zeros, padded
 from tests import naive
 
 

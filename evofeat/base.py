@@ -1,0 +1,197 @@
+"""What the estimators share: reading tables, and offering formulas as features."""
+
+import functools
+import html
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from numbers import Integral, Real
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import check_scalar
+from sklearn.utils.validation import check_is_fitted
+
+from evofeat.formulas.export.latex import to_latex
+from evofeat.formulas.export.python import to_python
+from evofeat.formulas.expression import Expression, evaluate, from_json, render, size, to_json
+from evofeat.formulas.trees import check_operators
+from evofeat.saving import Arrays, Description, save
+from evofeat.tables.inputs import Input
+from evofeat.tables.schema import Schema
+from evofeat.tables.table import Table
+
+
+class FormulaEstimator(TransformerMixin, BaseEstimator):
+    """An estimator whose `transform` computes exactly the formulas that it prints."""
+
+    formulas_: pd.DataFrame
+    history_: pd.DataFrame
+    _schema: Schema
+    _formulas: dict[str, Expression]
+
+    def _publish(
+        self, schema: Schema, formulas: Sequence[Expression], importances: Sequence[float]
+    ) -> None:
+        """Set the attributes that describe the training columns and the features."""
+        self._schema = schema
+        self.n_features_in_ = len(schema.columns)
+        if schema.named:
+            self.feature_names_in_ = np.array(schema.columns, dtype=object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
+        self._formulas = {f"feature_{i}": formula for i, formula in enumerate(formulas, 1)}
+        self.formulas_ = pd.DataFrame(
+            {
+                "formula": [render(formula) for formula in formulas],
+                "importance": np.array(importances, dtype=float),
+                "size": np.array([size(formula) for formula in formulas], dtype=int),
+            },
+            index=list(self._formulas),
+        )
+
+    def _open(self, X: Any) -> Table:
+        check_is_fitted(self)
+        return self._schema.open(X, type(self).__name__)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "formulas_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.target_tags.required = True
+        return tags
+
+    def transform(self, X: Any) -> Any:
+        """The value of each formula in `formulas_`, of shape (rows, formulas)."""
+        table = self._open(X)
+        read = functools.cache(table.read)
+        features = np.empty((table.rows, len(self._formulas)), order="F")
+        for j, formula in enumerate(self._formulas.values()):
+            features[:, j] = evaluate(formula, read, table.rows)
+        return features
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The index of `formulas_`: plain names, which any other library accepts."""
+        check_is_fitted(self)
+        if input_features is not None:
+            if len(input_features) != self.n_features_in_:
+                raise ValueError(
+                    f"input_features should have length equal to {self.n_features_in_}"
+                )
+            if self._schema.named and list(map(str, input_features)) != self._schema.columns:
+                raise ValueError("input_features is not equal to feature_names_in_")
+        return np.array(list(self._formulas), dtype=object)
+
+    def export(self, language: str = "python") -> Any:
+        """The formulas, to take away.
+
+        "python" gives the source of a module with `transform(frame)`, "sympy" a dict from feature
+        name to expression, "deap" a dict of `PrimitiveTree`, and "latex" an `align*` environment.
+        """
+        check_is_fitted(self)
+        match language:
+            case "python":
+                return to_python(self._formulas, self._schema.columns, self._schema.named)
+            case "sympy":
+                from evofeat.formulas.export.symbolic import to_sympy
+
+                return to_sympy(self._formulas)
+            case "latex":
+                return to_latex(self._formulas)
+            case "deap":
+                from evofeat.formulas.primitive_trees import to_primitive_tree
+
+                return {name: to_primitive_tree(f) for name, f in self._formulas.items()}
+        raise ValueError(f"Cannot export to {language!r}; choose python, sympy, latex or deap")
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the fitted model to one file, which `evofeat.load` reads without running code."""
+        check_is_fitted(self)
+        save(self, path)
+
+    def _pack(self) -> tuple[Description, Arrays]:
+        """The fitted state, for a model file."""
+        description = {
+            "columns": self._schema.columns,
+            "named": self._schema.named,
+            "formulas": [to_json(formula, vars) for formula in self._formulas.values()],
+            "importances": self.formulas_["importance"].tolist(),
+            "history": self.history_.to_dict("list"),
+        }
+        return description, {}
+
+    def _unpack(self, description: Description, arrays: Arrays) -> None:
+        self.history_ = pd.DataFrame(description["history"])
+        formulas = [from_json(formula, Input.from_json) for formula in description["formulas"]]
+        schema = Schema(description["columns"], description["named"])
+        self._publish(schema, formulas, description["importances"])
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        if not self.__sklearn_is_fitted__():
+            return super()._repr_mimebundle_(**options)
+        return {"text/plain": repr(self), "text/html": self._formulas_html()}
+
+    @property
+    def _repr_html_(self) -> Any:  # a property, as in scikit-learn
+        return self._formulas_html if self.__sklearn_is_fitted__() else super()._repr_html_
+
+    def _formulas_html(self) -> str:
+        rows = "".join(
+            f'<tr><th>{name}</th><td style="text-align:left"><code>{html.escape(formula)}</code>'
+            f"</td><td>{importance:.3f}</td><td>{nodes}</td></tr>"
+            for name, formula, importance, nodes in self.formulas_.head(10).itertuples()
+        )  # MathJax leaves <code> alone, so a $ in a name stays a $
+        return (
+            f"<div><code>{html.escape(repr(self))}</code><table><thead><tr><th></th>"
+            '<th style="text-align:left">formula</th><th>importance</th><th>size</th></tr></thead>'
+            f"<tbody>{rows}</tbody></table></div>"
+        )
+
+
+def check_search_parameters(estimator: Any) -> None:
+    """The parameters that every search takes."""
+    check_scalar(estimator.population_size, "population_size", Integral, min_val=2, max_val=100_000)
+    check_scalar(estimator.generations, "generations", Integral, min_val=0)
+    check_scalar(estimator.n_features, "n_features", Integral, min_val=1, max_val=1000)
+    check_scalar(estimator.verbose, "verbose", Integral, min_val=0)
+    check_operators(estimator.operators)
+    check_rate(estimator.crossover_rate, "crossover_rate")
+    cv = estimator.cv
+    if isinstance(cv, str) or not (hasattr(cv, "split") or np.iterable(cv)):
+        check_scalar(cv, "cv", Integral, min_val=2)
+    if estimator.n_jobs is not None and not check_scalar(estimator.n_jobs, "n_jobs", Integral):
+        raise ValueError("n_jobs == 0 has no meaning; use None or 1 for one thread, -1 for all")
+
+
+def check_rate(rate: Any, name: str) -> None:
+    if not 0 <= check_scalar(rate, name, Real) <= 1:
+        raise ValueError(f"{name} must be between 0 and 1, not {rate}")
+
+
+def draw_seed(random_state: Any) -> int:
+    """One integer from which a whole fit follows. NumPy's global state is never touched."""
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31))
+    if random_state is None or isinstance(random_state, np.random.Generator):
+        return int(np.random.default_rng(random_state).integers(2**31))
+    return int(check_scalar(random_state, "random_state", Integral, min_val=0))
+
+
+@contextmanager
+def progress(verbose: int, done: int, total: int) -> Iterator[Callable[..., None]]:
+    """Yields `advance(**figures)`, which moves a text bar that suits terminals and notebooks."""
+    if not verbose:
+        yield lambda **figures: None
+        return
+    from tqdm import tqdm
+
+    with tqdm(initial=done, total=total, unit="generation") as bar:
+
+        def advance(**figures: Any) -> None:
+            bar.set_postfix(figures, refresh=False)
+            bar.update()
+
+        yield advance

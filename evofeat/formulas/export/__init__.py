@@ -1,0 +1,1 @@
+"""Formulas in other languages, one module for each."""

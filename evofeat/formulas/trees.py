@@ -1,0 +1,96 @@
+"""Many prefix trees in two arrays, and the ways in and out of that form."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evofeat.formulas.expression import Call, Expression
+from evofeat.kernels.gp.interpreter import evaluate_trees
+from evofeat.kernels.gp.operators import OPERATORS
+from evofeat.kernels.gp.prefix import COLUMN, CONSTANT, KIND, Primitives, column_nodes, node_columns
+from evofeat.kernels.simd.vectors import aligned_zeros
+
+NAMES = list(OPERATORS)  # an operator's kind is its position here
+
+
+@dataclass(frozen=True)
+class TreeArray:
+    """Tree `t` is `nodes[offsets[t]:offsets[t + 1]]`; see `kernels.gp.prefix`."""
+
+    nodes: np.ndarray
+    offsets: np.ndarray
+
+    @classmethod
+    def from_sizes(cls, nodes: np.ndarray, sizes: Any) -> "TreeArray":
+        return cls(nodes, np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64))
+
+    @classmethod
+    def of_columns(cls, columns: np.ndarray) -> "TreeArray":
+        """A tree of one node for each column."""
+        return cls.from_sizes(column_nodes(columns), np.ones(len(columns)))
+
+    @classmethod
+    def join(cls, *arrays: "TreeArray") -> "TreeArray":
+        nodes = np.concatenate([array.nodes for array in arrays])
+        return cls.from_sizes(nodes, np.concatenate([array.sizes for array in arrays]))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, t: int) -> np.ndarray:
+        return self.nodes[self.offsets[t] : self.offsets[t + 1]]
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    def take(self, chosen: np.ndarray, run: int = 1) -> "TreeArray":
+        """The chosen trees or, counting in runs of that many trees, the chosen runs."""
+        starts, ends = self.offsets[[chosen * run, (chosen + 1) * run]].tolist()
+        parts = [self.nodes[start:end] for start, end in zip(starts, ends, strict=True)]
+        nodes = np.concatenate([self.nodes[:0], *parts])
+        return TreeArray.from_sizes(nodes, self.sizes.reshape(-1, run)[chosen])
+
+    def columns(self) -> np.ndarray:
+        """The columns that the trees use."""
+        return np.setdiff1d(node_columns(self.nodes), [-1])
+
+    def evaluate(self, columns: np.ndarray) -> np.ndarray:
+        """(trees, padded rows) from `columns` (inputs, padded rows)."""
+        values = aligned_zeros(len(self), columns.shape[1])
+        evaluate_trees(self.nodes, self.offsets, columns, values)
+        return values
+
+
+def check_operators(operators: Any) -> None:
+    if isinstance(operators, str) or not isinstance(operators, Sequence) or not operators:
+        raise ValueError(f"operators must be a list of names from {NAMES}, not {operators!r}")
+    if unknown := [name for name in operators if name not in NAMES]:
+        raise ValueError(f"Unknown operators {unknown}; choose from {NAMES}")
+
+
+def make_primitives(
+    operators: Iterable[str], terminal_weights: np.ndarray, constants: Sequence[float] = ()
+) -> Primitives:
+    """`terminal_weights` has one entry for each column, and a last one for the constants."""
+    functions = np.array([NAMES.index(name) for name in operators], np.int64)
+    return Primitives(
+        functions, np.cumsum(terminal_weights, dtype=float), np.array(constants, "f4")
+    )
+
+
+def to_expression(tree: np.ndarray, column: Callable[[int], Any]) -> Expression:
+    """Unfold a prefix tree, with `column(j)` for its references to columns."""
+    stack: list[Expression] = []
+    for node in reversed(tree.tolist()):
+        kind, payload = node & KIND, node >> 32
+        if kind == COLUMN:
+            stack.append(column(payload))
+        elif kind == CONSTANT:
+            stack.append(float(np.int32(payload).view(np.float32)))
+        else:
+            arity = OPERATORS[NAMES[kind]].arity
+            stack.append(Call(NAMES[kind], tuple(stack.pop() for _ in range(arity))))
+    return stack.pop()

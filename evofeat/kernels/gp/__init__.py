@@ -1,0 +1,1 @@
+"""Genetic programming on prefix trees: operators, evaluation, selection and breeding."""

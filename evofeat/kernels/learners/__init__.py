@@ -1,0 +1,1 @@
+"""The base learners of EvoFeat, and the selection of an ensemble of them."""

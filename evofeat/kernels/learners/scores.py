@@ -1,0 +1,36 @@
+"""What selection and crossover need to know about a cross-validated individual."""
+
+from typing import Any
+
+import numpy as np
+
+from evofeat.kernels.jit import kernel
+from evofeat.kernels.simd.vectors import FULL, LANES, get, lanewise, load, put, store
+
+
+@lanewise(FULL)
+def _log_loss(probability: Any) -> Any:
+    return -np.log(np.maximum(probability, 1e-15))
+
+
+@kernel
+def summarise(
+    proba: np.ndarray, y: np.ndarray, per_fit: np.ndarray, losses: np.ndarray, theta: np.ndarray
+) -> None:
+    """Fill each row's log loss, and each feature's largest importance, scaled to sum 1.
+
+    The losses carry no row weights: lexicase compares within a row, where a weight cancels.
+    """
+    for row in range(len(y)):
+        put(losses, row, get(proba, get(y, row) * len(losses) + row))
+    for row in range(0, len(losses), LANES):
+        store(losses, row, _log_loss(load(losses, row)))
+    whole = 0.0
+    for j in range(len(theta)):
+        peak = 1e-30
+        for fit in range(len(per_fit)):
+            peak = max(peak, abs(per_fit[fit, j]))
+        theta[j] = peak
+        whole += peak
+    for j in range(len(theta)):
+        theta[j] /= whole

@@ -1,0 +1,1 @@
+"""Vector instructions for numba code."""
