@@ -2,16 +2,17 @@
 
 import argparse
 import json
+import runpy
 import sys
 
 import pandas as pd
 
-from evofeat.experiments.datasets import DatasetError
+from evofeat.experiments.datasets import dataset_names
 from evofeat.experiments.methods import METHODS, missing
-from evofeat.experiments.peers import PEERS, peer_python
-from evofeat.experiments.runner import COLUMNS, STORE, as_table, plan, run_study, study_jobs
-from evofeat.experiments.samplers import TUNERS
-from evofeat.experiments.store import Store, StoreError, read_table, write_table
+from evofeat.experiments.methods.peers import PEERS, peer_python
+from evofeat.experiments.methods.samplers import TUNERS
+from evofeat.experiments.runner import STORE, as_table, plan, run_study, study_jobs
+from evofeat.experiments.store import INDEX, Store, StoreError, read_runs, write_table
 
 TABLE = "data/results/runs.csv"
 STUDY = ["datasets", "methods", "seeds", "budget", "overrides", "tuner"]
@@ -22,7 +23,7 @@ def run(options: argparse.Namespace) -> None:
     """Fit what is missing, and merge the runs into the table."""
     if options.table:
         jobs = study_jobs(**{name: getattr(options, name) for name in STUDY})
-        for old in _standard(read_table(options.table)).itertuples():
+        for old in _standard(read_runs(options.table)).itertuples():
             if (job := jobs.get((old.dataset, old.method, old.seed))) and job.key != old.key:
                 raise ValueError(
                     f"{options.table} has runs of {old.method} with the standard settings, which "
@@ -49,15 +50,15 @@ def merge(options: argparse.Namespace) -> None:
     store = Store(options.store)
     if not store.folder.is_dir():
         raise ValueError(f"There is no store at {store.folder}.")
-    rows, needed = map(store.row, store.keys()), COLUMNS.keys() - {"reliability"}
-    runs = _standard(as_table([row for row in rows if row and row.keys() >= needed]))
+    rows = map(store.row, store.keys())  # those of other kinds of study have other columns
+    runs = _standard(as_table([row for row in rows if row and row.keys() >= {*INDEX, "trials"}]))
     write_table(runs, options.table)
     _summarise(runs)
 
 
 def verify(options: argparse.Namespace) -> None:
     """Fit random runs of the table again from scratch, and compare their scores."""
-    table = read_table(options.table)
+    table = read_runs(options.table)
     runs = _standard(table)
     print(f"{len(table) - len(runs)} of {len(table)} runs have other than the standard settings.")
     for name, command in missing(runs["method"].unique()).items():
@@ -86,8 +87,8 @@ def peers(options: argparse.Namespace) -> None:
 
 def _standard(runs: pd.DataFrame) -> pd.DataFrame:
     """The runs whose key is the one that their dataset, method and seed have today."""
-    methods = [name for name in runs["method"].unique() if name in METHODS]
-    jobs = study_jobs(runs["dataset"].unique(), methods, runs["seed"].unique())
+    runs = runs[runs["method"].isin(METHODS) & runs["dataset"].isin(dataset_names())]
+    jobs = study_jobs(*(runs[column].unique() for column in INDEX))
     return runs[runs["key"].isin({job.key for job in jobs.values()})]
 
 
@@ -124,13 +125,17 @@ def main(arguments: list[str] | None = None) -> None:
         sub[name].add_argument("--store", default=STORE, help="default: %(default)s")
     for name in ("merge", "verify"):
         sub[name].add_argument("--table", default=TABLE, help="default: %(default)s")
+    for name in ("run", "estimate", "merge", "verify"):
+        sub[name].add_argument("--register", help="a Python file that registers methods or data")
     sub["verify"].add_argument("--count", type=int, default=10, help="default: %(default)s")
     sub["verify"].add_argument("--seed", type=int, help="fixes which runs are drawn")
     sub["peers"].add_argument("names", nargs="+", choices=PEERS)
     options = parser.parse_args(arguments)
     try:
+        if getattr(options, "register", None):
+            runpy.run_path(options.register)
         options.function(options)
-    except (ValueError, ImportError, DatasetError, StoreError) as error:
+    except (ValueError, ImportError, OSError, StoreError) as error:
         sys.exit(f"error: {error}")
 
 

@@ -1,66 +1,91 @@
-"""The benchmark tables: PMLB and DIGEN by pinned download, and a few that need no network."""
+"""The studies' tables: PMLB and DIGEN by pinned download, a few embedded ones, and the user's."""
 
 import hashlib
 import os
 from collections.abc import Callable, Iterable
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
 
 from evofeat.tables.names import check_names
+from evofeat.tables.table import Table
+from evofeat.tables.target import encode_target
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 #: The data folder: inside the package in a wheel, beside it in a checkout.
 DATA = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent / "data"
 
+#: Where each suite's files are, in the order to try.
 ADDRESSES = {
-    "pmlb": "https://github.com/EpistasisLab/pmlb/raw/"
-    "8eec4f9d1578c7ff1cbfa3efd8338a301adebe52/datasets/",
-    "digen": "https://github.com/EpistasisLab/digen/raw/"
-    "ce69e7eb5b8bb2d7403b123dd96c974568003001/datasets/",
+    "pmlb": [
+        f"https://github.com/EpistasisLab/pmlb/raw/{commit}/datasets/"
+        for commit in (
+            "8eec4f9d1578c7ff1cbfa3efd8338a301adebe52",  # in Git LFS, which has a quota
+            "4cf3d3b24e5e3f5cd4ace5c11b8fd5d80f49661d",  # the same bytes, as ordinary files
+        )
+    ],
+    "digen": [
+        "https://github.com/EpistasisLab/digen/raw/"
+        "ce69e7eb5b8bb2d7403b123dd96c974568003001/datasets/"
+    ],
 }
 _SUFFIXES = {"pmlb": ".tsv.gz", "digen": ".tsv"}  # both are gzip files
 
-Table = tuple[pd.DataFrame, pd.Series]
+Dataset = tuple[pd.DataFrame, pd.Series]
 
 
 class DatasetError(OSError):
     """A dataset's file cannot be had, or is not the pinned one."""
 
 
-def _glass() -> Table:
+def _glass() -> Dataset:
     frame = pd.read_csv(DATA / "glass.csv")
     return frame.drop(columns="Type"), frame["Type"]
 
 
-def _bundled(loader: str) -> Table:
+def _bundled(loader: str) -> Dataset:
     from sklearn import datasets
 
     return getattr(datasets, loader)(return_X_y=True, as_frame=True)
 
 
-def _generated(values: np.ndarray, labels: np.ndarray) -> Table:
+def _generated(values: np.ndarray, labels: np.ndarray) -> Dataset:
     # Rounding hides the last bits, in which machines' sines and logarithms may differ.
     columns = [f"x{i}" for i in range(values.shape[1])]
     return pd.DataFrame(values.round(4), columns=columns), pd.Series(labels, name="target")
 
 
-def _moons() -> Table:
+def _moons() -> Dataset:
     from sklearn.datasets import make_moons
 
     return _generated(*make_moons(300, noise=0.3, random_state=0))
 
 
-def _interaction() -> Table:
+def _interaction() -> Dataset:
     """Eight normal columns; the class is x0 * x1 > x2 * x3, so no column tells anything alone."""
     x = np.random.RandomState(0).normal(size=(400, 8))
     return _generated(x, (x[:, 0] * x[:, 1] > x[:, 2] * x[:, 3]).astype(int))
 
 
-EMBEDDED: dict[str, Callable[[], Table]] = {
+def _pmlb(name: str) -> pd.DataFrame:
+    """`pmlb` reads the file once its hash is checked. Its own download is not pinned."""
+    from pmlb import fetch_data
+
+    return fetch_data(name, local_cache_dir=fetch(name).parents[1], dropna=False).dropna()
+
+
+def _digen(name: str) -> pd.DataFrame:
+    return pd.read_csv(fetch(name), sep="\t", compression="gzip")
+
+
+#: For each suite of the manifest, what reads one of its sets, with the labels in "target".
+SUITES: dict[str, Callable[[str], pd.DataFrame]] = {"pmlb": _pmlb, "digen": _digen}
+REGISTERED: dict[str, Dataset] = {}
+EMBEDDED: dict[str, Callable[[], Dataset]] = {
     "glass-uci": _glass,
     "wine-uci": partial(_bundled, "load_wine"),
     "wdbc-uci": partial(_bundled, "load_breast_cancer"),
@@ -79,47 +104,69 @@ def manifest() -> pd.DataFrame:
     return _manifest().copy()
 
 
+def register_dataset(name: str, X: Any, y: Any) -> None:
+    """Let a table join any study under `name`, or replace one added before.
+
+    `X` is a DataFrame, which may hold text, dates and gaps, or an array. `y` has a class for each
+    row, by position. Both are copied, and runs are keyed by their contents.
+    """
+    if not isinstance(name, str) or name in [*_groups(), *EMBEDDED, *_manifest().index]:
+        raise ValueError(f"A dataset's name must be text that is not built in, unlike {name!r}.")
+    table = Table(X)
+    frame = pd.DataFrame({column: table.column(column).array for column in table.names}, copy=True)
+    classes, codes = encode_target(y, table.rows)
+    REGISTERED[name] = frame, pd.Series(classes[codes], name="target")
+
+
+def dataset_names() -> list[str]:
+    """The name of every dataset that can be loaded."""
+    return [*REGISTERED, *EMBEDDED, *_manifest().index]
+
+
+def _groups() -> dict[str, Iterable[str]]:
+    sets = _manifest()
+    pmlb = sets[sets["suite"] == "pmlb"]
+    return {
+        **sets.groupby("suite").groups,
+        **sets.groupby("half").groups,
+        "pmlb-small": pmlb.index[pmlb["rows"] <= 2000],
+        "pmlb-confirm": pmlb.index[pmlb["half"] == "confirm"],
+        "embedded": EMBEDDED,
+    }
+
+
 def resolve_datasets(names: str | Iterable[str]) -> list[str]:
     """Expand dataset and group names into dataset names, in order and without repeats.
 
-    The groups are "pmlb", "pmlb-small" (up to 2,000 rows), "digen", "embedded", the two
-    halves of the manifest, "develop" and "confirm", and "pmlb-confirm".
+    The groups are the suites, "pmlb" and "digen"; the halves, "develop" and "confirm";
+    "pmlb-small" (up to 2,000 rows), "pmlb-confirm" and "embedded".
     """
-    names = [names] if isinstance(names, str) else list(names)
-    table = _manifest()
-    pmlb = table["suite"] == "pmlb"
-    groups = {
-        "pmlb": table.index[pmlb],
-        "pmlb-small": table.index[pmlb & (table["rows"] <= 2000)],
-        "digen": table.index[table["suite"] == "digen"],
-        "embedded": EMBEDDED,
-        "develop": table.index[table["half"] == "develop"],
-        "confirm": table.index[table["half"] == "confirm"],
-        "pmlb-confirm": table.index[pmlb & (table["half"] == "confirm")],
-    }
-    check_names("dataset", names, [*groups, *EMBEDDED, *table.index])
+    names, groups = [names] if isinstance(names, str) else list(names), _groups()
+    check_names("dataset", names, [*groups, *dataset_names()])
     return list(dict.fromkeys(member for name in names for member in groups.get(name, [name])))
 
 
-def load_dataset(name: str) -> Table:
-    """Return a dataset's inputs and labels, downloading it if need be.
-
-    Rows with missing values are dropped, as `pmlb.fetch_data` drops them.
-    """
+def load_dataset(name: str) -> Dataset:
+    """Return a dataset's inputs and labels, downloading it if need be."""
+    check_names("dataset", [name], dataset_names())
+    if name in REGISTERED:
+        X, y = REGISTERED[name]
+        return X.copy(), y.copy()
     if name in EMBEDDED:
         return EMBEDDED[name]()
-    frame = pd.read_csv(fetch(name), sep="\t", compression="gzip")
-    frame = frame.dropna().reset_index(drop=True)
+    frame = SUITES[_manifest().at[name, "suite"]](name).reset_index(drop=True)
     return frame.drop(columns="target"), frame["target"]
 
 
-@cache
 def data_hash(name: str) -> str:
     """The SHA-256 that identifies a dataset's contents. Needs no download."""
-    if name not in EMBEDDED:
+    if name in _manifest().index:
         return _manifest().at[name, "sha256"]
     X, y = load_dataset(name)
-    text = X.assign(target=y).to_csv(index=False, float_format="%.8g", lineterminator="\n")
+    if name in EMBEDDED:
+        text = X.assign(target=y).to_csv(index=False, float_format="%.8g", lineterminator="\n")
+    else:  # every digit counts, and so does the difference between 1 and "1"
+        text = repr([X.to_dict("list"), y.tolist()])
     return hashlib.sha256(text.encode()).hexdigest()
 
 
@@ -134,12 +181,12 @@ def data_home() -> Path:
 
 def fetch(name: str) -> Path:
     """Return the path of a PMLB or DIGEN file whose hash matches the manifest."""
-    check_names("dataset", [name], [*_manifest().index, *EMBEDDED])
+    check_names("dataset", [name], _manifest().index)
     suite, sha256 = _manifest().loc[name, ["suite", "sha256"]]
     relative = f"{name}/{name}{_SUFFIXES[suite]}"
     path = data_home() / suite / relative
     if not path.exists():
-        _download(name, ADDRESSES[suite] + quote(relative), sha256, path)
+        _download(name, [address + quote(relative) for address in ADDRESSES[suite]], sha256, path)
     elif hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
         raise DatasetError(
             f"{path} is not the pinned version of dataset {name!r}: its SHA-256 differs from "
@@ -148,13 +195,18 @@ def fetch(name: str) -> Path:
     return path
 
 
-def _download(name: str, url: str, sha256: str, path: Path) -> None:
+def _download(name: str, urls: list[str], sha256: str, path: Path) -> None:
     import pooch
 
-    try:  # pooch checks the hash of a temporary file, and only then moves it into place
-        pooch.retrieve(url, f"sha256:{sha256}", fname=path.name, path=path.parent)
-    except (OSError, ValueError) as error:
-        raise DatasetError(
-            f"Could not download dataset {name!r} from {url} ({error}). Try again with a working "
-            f"connection, save that file as {path}, or point EVOFEAT_DATA at a folder that has it."
-        ) from error
+    failures = []
+    for url in urls:
+        try:  # pooch checks the hash of a temporary file, and only then moves it into place
+            pooch.retrieve(url, f"sha256:{sha256}", fname=path.name, path=path.parent)
+            return
+        except (OSError, ValueError) as error:
+            failures.append(f"{url} ({error})")
+    raise DatasetError(
+        f"Could not download dataset {name!r} from {' or '.join(failures)}. Try again with a "
+        f"working connection, save that file as {path}, or point EVOFEAT_DATA at a folder that "
+        "has it."
+    )

@@ -169,7 +169,7 @@ def cost(study: Study) -> Figure:
         seconds = (
             study.column(method, "fit_seconds").loc[cells.index].groupby("dataset").mean().mean()
         )
-        marker = next(markers[METHODS[method].family])
+        marker = next(markers[METHODS[method].kind])
         ax.plot(
             seconds, mean, marker, markersize=8, color=family_colour(method), label=label(method)
         )
@@ -274,7 +274,7 @@ def _plain_numbers(axis: Axis) -> None:
 
 
 def family_colour(method: str) -> str:
-    return FAMILIES[METHODS[method].family]
+    return FAMILIES[METHODS[method].kind]
 
 
 def _short(name: str) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from evofeat.experiments.datasets import manifest
-from evofeat.experiments.protocol import TOP_FORMULAS
+from evofeat.experiments.running.protocol import TOP_FORMULAS
 from evofeat.experiments.statistics import Study, span
 from evofeat.experiments.tables import captioned, label, unranked
 

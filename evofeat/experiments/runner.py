@@ -9,17 +9,16 @@ from typing import Any
 
 import pandas as pd
 
-from evofeat.experiments import peers
-from evofeat.experiments.datasets import EMBEDDED, data_hash, fetch, manifest, resolve_datasets
-from evofeat.experiments.execution import Job, find_rows, pending_jobs, run_jobs
-from evofeat.experiments.keys import make_key
-from evofeat.experiments.methods import METHODS, Method, configure, missing
-from evofeat.experiments.protocol import PROTOCOL, run_once
-from evofeat.experiments.samplers import TUNERS
-from evofeat.experiments.store import Row, read_table, write_table
+from evofeat.experiments.datasets import REGISTERED, data_hash, fetch, manifest, resolve_datasets
+from evofeat.experiments.methods import METHODS, Method, configure, missing, peers
+from evofeat.experiments.methods.samplers import TUNERS
+from evofeat.experiments.running.execution import Job, find_rows, pending_jobs, run_jobs
+from evofeat.experiments.running.keys import make_key
+from evofeat.experiments.running.protocol import PROTOCOL, run_once
+from evofeat.experiments.store import Row, read_runs, write_table
 from evofeat.tables.names import check_names
 
-__all__ = ["Job", "make_key", "plan", "read_table", "run_jobs", "run_study", "write_table"]
+__all__ = ["Job", "make_key", "plan", "run_jobs", "run_study", "write_table"]
 
 STORE = Path("output/store")
 COLUMNS = {
@@ -149,11 +148,12 @@ def study_jobs(
         name: make_key([method.identity(), tuner if method.space else None])
         for name, method in chosen.items()
     }
+    hashes = {dataset: data_hash(dataset) for dataset in names}
     costs = _costs(names, chosen, timings)
     return {
         (dataset, name, seed): Job(
-            make_key([PROTOCOL, dataset, data_hash(dataset), name, identities[name], seed]),
-            partial(run_once, dataset, name, method, seed, tuner),
+            make_key([PROTOCOL, dataset, hashes[dataset], name, identities[name], seed]),
+            partial(run_once, dataset, name, method, seed, tuner, REGISTERED.get(dataset)),
             costs[dataset, name],
         )
         for seed in map(int, numbers)
@@ -172,7 +172,7 @@ def _costs(
 ) -> dict[tuple[str, str], float]:
     """Guess each run's CPU seconds: as measured with other seeds, or else from the table's size."""
     measured = {}
-    if timings is not None and not (table := read_table(timings)).empty:
+    if timings is not None and not (table := read_runs(timings)).empty:
         measured = table.groupby(["dataset", "method"])["fit_seconds"].mean().to_dict()
     sets = manifest()
     work = sets["rows"] * sets["features"] * (sets["classes"] - 1)
@@ -195,6 +195,6 @@ def _prepare(runs: list[Run], tuner: str) -> dict[str, str]:
     tuned = any(METHODS[name].space for _, name, _ in runs)
     if tuned and tuner == "hebo" and not peers.is_built("hebo"):
         raise peers.PeerUnavailable(f"HEBO is not set up. Run: {peers.build_command('hebo')}")
-    for dataset in dict.fromkeys(dataset for dataset, _, _ in runs if dataset not in EMBEDDED):
+    for dataset in manifest().index.intersection([dataset for dataset, _, _ in runs]):
         fetch(dataset)
     return absent

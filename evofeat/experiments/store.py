@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from evofeat.atomic import replacing
-from evofeat.experiments.keys import make_key
+from evofeat.experiments.running.keys import make_key
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -82,7 +82,7 @@ def write_atomically(path: Path, text: str) -> None:
         file.write(text.encode())
 
 
-def read_table(path: str | Path) -> pd.DataFrame:
+def read_runs(path: str | Path) -> pd.DataFrame:
     """Read a compact table. A file that does not exist yet is an empty table."""
     if not Path(path).exists():
         return pd.DataFrame(columns=[*INDEX, "key"])
@@ -111,7 +111,7 @@ def write_table(runs: pd.DataFrame, path: str | Path, index: Iterable[str] = IND
     if runs.drop_duplicates("key").duplicated(index).any():
         raise ValueError(f"Several different runs share one {', '.join(index)}; write one of them.")
     with FileLock(Path(tempfile.gettempdir(), f"evofeat-{make_key(str(path))}.lock")):
-        merged = pd.concat([read_table(path), runs]) if path.exists() else runs
+        merged = pd.concat([read_runs(path), runs]) if path.exists() else runs
         if "status" in merged:
             failed = merged["status"] == "failed"
             merged = merged[~(failed & merged["key"].isin(merged["key"][~failed]))]

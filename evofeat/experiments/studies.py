@@ -66,7 +66,7 @@ class Conditions:
             )
             return Study(runs, datasets, methods, self.seeds, note=self._changes())
 
-        runs = runner.read_table(COMMITTED).reindex(columns=list(runner.COLUMNS))
+        runs = runner.read_runs(COMMITTED).reindex(columns=list(runner.COLUMNS))
         runs = runs[runs["dataset"].isin(datasets) & runs["method"].isin(methods)]
         runs = runs[runs["seed"].isin(self.seeds)].astype(runner.COLUMNS)
         other = runs.loc[~runs["key"].isin(keys), "method"]

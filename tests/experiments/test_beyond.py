@@ -5,10 +5,11 @@ import pandas as pd
 import pytest
 from sklearn.calibration import calibration_curve
 
-from evofeat.experiments import peers, protocol
 from evofeat.experiments.beyond import findings, formulas, tables
 from evofeat.experiments.datasets import load_dataset, manifest
-from evofeat.experiments.splits import split_rows
+from evofeat.experiments.methods import peers
+from evofeat.experiments.running import protocol
+from evofeat.experiments.running.splits import split_rows
 from evofeat.experiments.statistics import Study
 from evofeat.experiments.store import write_table
 from tests.experiments.made_up_runs import made_up_study
@@ -56,10 +57,10 @@ def test_the_twenty_sets_are_ten_confirm_sets_of_each_suite():
     }
 
 
-def test_features_are_tamed_by_the_training_rows_alone():
+def test_features_are_winsorized_by_the_training_rows_alone():
     values = [*range(101), None, np.inf, -1e9, 7]
-    assert formulas.tamed(values, 101)[101:].tolist() == [50, 99, 1, 7]
-    assert formulas.tamed([None, None, 5], 2).tolist() == [0, 0, 0]
+    assert formulas.winsorized(values, 101)[101:].tolist() == [50, 99, 1, 7]
+    assert formulas.winsorized([None, None, 5], 2).tolist() == [0, 0, 0]
 
 
 def test_the_formulas_help_and_an_absent_peer_is_named(tmp_path, monkeypatch, capsys):

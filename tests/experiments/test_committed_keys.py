@@ -3,12 +3,12 @@
 from evofeat.experiments.beyond import formulas
 from evofeat.experiments.glass import study as glass
 from evofeat.experiments.runner import study_jobs
-from evofeat.experiments.store import read_table
+from evofeat.experiments.store import read_runs
 from evofeat.experiments.studies import COMMITTED
 
 
 def test_no_run_of_the_main_table_is_orphaned():
-    runs = read_table(COMMITTED)
+    runs = read_runs(COMMITTED)
     assert len(runs) > 10_000
     for method, own in runs.groupby("method"):
         jobs = study_jobs(own["dataset"].unique(), [method], own["seed"].unique())
@@ -18,9 +18,9 @@ def test_no_run_of_the_main_table_is_orphaned():
 
 def test_no_glass_run_is_orphaned(tmp_path):
     found = glass.run_study(store=tmp_path, fit=False)
-    assert set(found["key"]) == set(read_table(glass.RESULTS)["key"])
+    assert set(found["key"]) == set(read_runs(glass.RESULTS)["key"])
 
 
 def test_no_run_of_the_constructors_is_orphaned():
     found = formulas.run_study(formulas.twenty_sets(), formulas.LABELS, range(3), fit=False)
-    assert len(found) == len(read_table(formulas.RESULTS)) == 300
+    assert len(found) == len(read_runs(formulas.RESULTS)) == 300

@@ -16,12 +16,12 @@ FILE = gzip.compress(b"a\tb\ttarget\n1\t2\t0\n3\t\t1\n5\t6\t1\n", mtime=0)
 @pytest.fixture
 def upstream(tmp_path, monkeypatch):
     """A loopback server in place of both suites' addresses, and an empty data folder."""
-    state = SimpleNamespace(body=FILE, status=200, asked=[])
+    state = SimpleNamespace(body=FILE, status=200, second=200, asked=[])
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             state.asked.append(self.path)
-            self.send_response(state.status)
+            self.send_response(state.second if "second" in self.path else state.status)
             self.send_header("Content-Length", str(len(FILE)))
             self.end_headers()
             self.wfile.write(state.body)
@@ -33,7 +33,9 @@ def upstream(tmp_path, monkeypatch):
     threading.Thread(target=state.server.serve_forever, args=[0.01], daemon=True).start()
     address = f"http://127.0.0.1:{state.server.server_port}/"
     table = manifest().assign(sha256=hashlib.sha256(FILE).hexdigest())
-    monkeypatch.setattr(datasets, "ADDRESSES", {"pmlb": address, "digen": address})
+    monkeypatch.setattr(
+        datasets, "ADDRESSES", {"pmlb": [address, f"{address}second/"], "digen": [address]}
+    )
     monkeypatch.setattr(datasets, "_manifest", lambda: table)
     monkeypatch.setenv("EVOFEAT_DATA", str(tmp_path))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -73,26 +75,30 @@ def test_embedded_sets_need_no_download_and_keep_their_hashes(upstream):
         ("digen8_4426", "/digen8_4426/digen8_4426.tsv"),
     ],
 )
-def test_a_set_is_downloaded_once_and_loses_its_incomplete_rows(upstream, name, path):
+def test_a_set_is_downloaded_once(upstream, name, path):
     for _ in range(2):
         X, y = load_dataset(name)
-        assert X.to_numpy().tolist() == [[1, 2], [5, 6]]
-        assert y.tolist() == [0, 1]
+        assert (X.iloc[-1].tolist(), y.iloc[-1]) == ([5, 6], 1)
     assert upstream.asked == [path]
 
 
-def test_pmlb_reads_the_cache(upstream, tmp_path, monkeypatch):
-    pmlb = pytest.importorskip("pmlb")
-    monkeypatch.setattr(pmlb.pmlb, "get_dataset_url", lambda *_: pytest.fail("went online"))
+def test_pmlb_reads_the_checked_file_and_drops_incomplete_rows(upstream, monkeypatch):
+    monkeypatch.setattr("pmlb.pmlb.get_dataset_url", lambda *_: pytest.fail("went online"))
     X, y = load_dataset("sonar")
-    theirs = pmlb.fetch_data("sonar", local_cache_dir=str(tmp_path / "pmlb"))
-    pd.testing.assert_frame_equal(theirs.reset_index(drop=True), X.assign(target=y))
+    pd.testing.assert_frame_equal(X, pd.DataFrame({"a": [1, 5], "b": [2.0, 6.0]}))
+    assert y.tolist() == [0, 1]
+
+
+def test_the_second_address_is_tried_when_the_first_refuses(upstream):
+    upstream.status = 403
+    assert datasets.fetch("sonar").read_bytes() == FILE
+    assert upstream.asked == ["/sonar/sonar.tsv.gz", "/second/sonar/sonar.tsv.gz"]
 
 
 @pytest.mark.parametrize("fault", ["truncated", "wrong hash", "not found", "no server"])
 def test_a_bad_download_names_the_remedy_and_caches_nothing(upstream, tmp_path, fault):
     upstream.body = {"truncated": FILE[:20], "wrong hash": FILE[::-1]}.get(fault, FILE)
-    upstream.status = 404 if fault == "not found" else 200
+    upstream.status = upstream.second = 404 if fault == "not found" else 200
     if fault == "no server":
         upstream.server.shutdown()
         upstream.server.server_close()

@@ -4,8 +4,8 @@ import pytest
 torch = pytest.importorskip("torch")
 pytest.importorskip("rtdl_revisiting_models")
 
-from evofeat.experiments.deep import DCNv2  # noqa: E402
 from evofeat.experiments.methods import METHODS  # noqa: E402
+from evofeat.experiments.methods.deep import DCNv2  # noqa: E402
 
 
 def build(name, **changes):

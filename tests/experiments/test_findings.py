@@ -76,7 +76,9 @@ def test_sentences_follow_the_interval(effect, words):
 
 
 def test_missing_methods_are_named_with_their_command(monkeypatch):
-    monkeypatch.setattr("evofeat.experiments.methods.find_spec", lambda name: name != "torch")
+    monkeypatch.setattr(
+        "evofeat.experiments.methods.registry.find_spec", lambda name: name != "torch"
+    )
     text = findings.not_installed(["lr", "mlp", "resnet"])
     assert text.endswith('- MLP; ResNet: `pip install ".[studies,deep]"`')
 

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from evofeat.experiments import peers
-from evofeat.experiments.peers import PeerUnavailable, peer_python, peer_session
+from evofeat.experiments.methods import peers
+from evofeat.experiments.methods.peers import PeerUnavailable, peer_python, peer_session
 
 SCRIPT = """
 import importlib.util

@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 from sklearn.metrics import balanced_accuracy_score, log_loss
 
-from evofeat.experiments import protocol
 from evofeat.experiments.datasets import load_dataset
 from evofeat.experiments.methods import METHODS, configure, missing
-from evofeat.experiments.protocol import fit_method, run_once
-from evofeat.experiments.splits import split_rows
+from evofeat.experiments.running import protocol
+from evofeat.experiments.running.protocol import fit_method, run_once
+from evofeat.experiments.running.splits import split_rows
 
 SMALL = {
     "evofeat*": {"generations": 1, "population_size": 20},

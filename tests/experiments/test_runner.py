@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -8,10 +9,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
 
-from evofeat.experiments import methods, protocol, runner
+from evofeat.experiments import runner
 from evofeat.experiments.__main__ import main
-from evofeat.experiments.methods import METHODS, configure, register
-from evofeat.experiments.runner import plan, read_table, run_study, study_jobs, write_table
+from evofeat.experiments.methods import METHODS, configure, register, registry
+from evofeat.experiments.runner import plan, read_runs, run_study, study_jobs, write_table
+from evofeat.experiments.running import protocol
 from evofeat.experiments.store import Store
 
 
@@ -42,7 +44,7 @@ def test_every_setting_changes_the_key(monkeypatch):
         key("evofeat-paper"),
         key("evofeat-paper", overrides={"evofeat*": {"generations": 3}}),
     ]
-    monkeypatch.setitem(METHODS, "dt", methods.replace(METHODS["dt"], revision=2))
+    monkeypatch.setitem(METHODS, "dt", replace(METHODS["dt"], revision=2))
     keys.append(key())
     monkeypatch.setattr(runner, "data_hash", lambda _: "other contents")
     keys.append(key())
@@ -121,7 +123,7 @@ assert not {"torch", "lightgbm", "xgboost", "catboost", "optuna", "pooch"} & set
 
 def test_a_method_that_is_not_set_up_is_named_and_not_counted_as_failed(monkeypatch, capsys):
     monkeypatch.setenv("EVOFEAT_PEERS", "nowhere")
-    monkeypatch.setattr(methods, "find_spec", lambda name: name != "torch")
+    monkeypatch.setattr(registry, "find_spec", lambda name: name != "torch")
     runs = run_study(["wine-uci"], ["mlp", "few", "dt"], [0], budget=1)
     assert runs["method"].tolist() == ["dt"]
     said = capsys.readouterr().err
@@ -179,7 +181,7 @@ def test_merge_takes_stored_rows_that_have_no_reliability():
     (row,) = run_study(["two-moons"], ["lightgbm-default"], [0]).to_dict("records")
     Store("first-release").write(row["key"], {n: v for n, v in row.items() if n != "reliability"})
     main(["merge", "--store", "first-release", "--table", "runs.csv"])
-    assert read_table("runs.csv")["key"].tolist() == [row["key"]]
+    assert read_runs("runs.csv")["key"].tolist() == [row["key"]]
 
 
 def test_the_command_line_runs_merges_and_verifies(capsys):
@@ -187,12 +189,12 @@ def test_the_command_line_runs_merges_and_verifies(capsys):
     main(["run", *study])
     main(["run", *study, "--budget", "2"])
     main(["merge", "--table", "runs.csv"])
-    table = read_table("runs.csv")
+    table = read_runs("runs.csv")
     assert table["trials"].tolist() == [20, 0]  # the run on a smaller budget stays out
     with pytest.raises(SystemExit, match="would replace"):
         main(["run", *study, "--budget", "2", "--table", "runs.csv"])
     main(["run", *study, "--table", "new.csv"])
-    pd.testing.assert_frame_equal(read_table("new.csv"), table)
+    pd.testing.assert_frame_equal(read_runs("new.csv"), table)
     main(["estimate", *study, "--seeds", "0", "1"])
     main(["verify", "--table", "runs.csv"])
     assert "2 of 2 runs gave their stored score" in capsys.readouterr().out

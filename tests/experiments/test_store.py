@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evofeat.experiments.store import Store, StoreError, read_table, write_table
+from evofeat.experiments.store import Store, StoreError, read_runs, write_table
 
 
 def runs(*rows):
@@ -37,7 +37,7 @@ def test_the_table_is_merged_sorted_and_keeps_keys_as_text(tmp_path):
     expected = runs(
         ("NA", "m", 0, 0.4, "9999"), ("b", "m", 2, 0.3, "0007"), ("b", "m", 10, 0.1, "0012")
     )
-    pd.testing.assert_frame_equal(read_table(path), expected)
+    pd.testing.assert_frame_equal(read_runs(path), expected)
     assert os.listdir(path.parent) == ["runs.csv"]
 
 
@@ -47,12 +47,12 @@ def test_a_failure_replaces_an_outdated_score_but_not_its_own(tmp_path):
     failed = runs(("a", "m", 0, None, "same"), ("b", "m", 0, None, "new")).assign(status="failed")
     write_table(scored, path)
     write_table(failed, path)
-    assert read_table(path)[["key", "status"]].to_numpy().tolist() == [
+    assert read_runs(path)[["key", "status"]].to_numpy().tolist() == [
         ["same", "ok"],
         ["new", "failed"],
     ]
     write_table(failed.assign(status="ok", balanced_accuracy=0.3), path)
-    assert read_table(path)["status"].tolist() == ["ok", "ok"]
+    assert read_runs(path)["status"].tolist() == ["ok", "ok"]
 
 
 def test_two_versions_of_one_run_are_refused(tmp_path):
@@ -68,7 +68,7 @@ def test_a_failed_write_leaves_the_old_table(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "fsync", disk_full)
     with pytest.raises(OSError, match="No space"):
         write_table(runs(("b", "m", 0, 0.1, "y")), tmp_path / "runs.csv")
-    assert read_table(tmp_path / "runs.csv")["key"].tolist() == ["x"]
+    assert read_runs(tmp_path / "runs.csv")["key"].tolist() == ["x"]
     assert os.listdir(tmp_path) == ["runs.csv"]
 
 
@@ -76,4 +76,4 @@ def test_simultaneous_merges_lose_no_row(tmp_path):
     path = tmp_path / "runs.csv"
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda n: write_table(runs(("a", "m", n, 0.5, f"k{n}")), path), range(12)))
-    assert read_table(path)["seed"].tolist() == list(range(12))
+    assert read_runs(path)["seed"].tolist() == list(range(12))

@@ -6,10 +6,9 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import cross_val_predict
 
 from evofeat import baselines
-from evofeat.experiments import peers
-from evofeat.experiments.methods import METHODS
-from evofeat.experiments.samplers import TUNERS, check_space, decode
-from evofeat.experiments.tuning import Race, balanced_accuracy, tune
+from evofeat.experiments.methods import METHODS, peers
+from evofeat.experiments.methods.samplers import TUNERS, check_space, decode
+from evofeat.experiments.methods.tuning import Race, balanced_accuracy, tune
 
 X = np.random.RandomState(0).normal(size=(200, 3))
 Y = (X[:, 0] * X[:, 1] > 0.3).astype(int)

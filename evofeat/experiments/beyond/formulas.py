@@ -13,16 +13,15 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from evofeat import baselines
-from evofeat.experiments import peers
 from evofeat.experiments.datasets import DATA, data_hash, load_dataset, manifest
-from evofeat.experiments.execution import Job, find_rows, run_jobs
-from evofeat.experiments.keys import make_key
-from evofeat.experiments.methods import METHODS
-from evofeat.experiments.protocol import PROTOCOL, warm_up
+from evofeat.experiments.methods import METHODS, peers
+from evofeat.experiments.methods.tuning import balanced_accuracy, cpu_seconds
 from evofeat.experiments.runner import STORE
-from evofeat.experiments.splits import split_rows
-from evofeat.experiments.store import INDEX, Row, read_table
-from evofeat.experiments.tuning import balanced_accuracy, cpu_seconds
+from evofeat.experiments.running.execution import Job, find_rows, run_jobs
+from evofeat.experiments.running.keys import make_key
+from evofeat.experiments.running.protocol import PROTOCOL, warm_up
+from evofeat.experiments.running.splits import split_rows
+from evofeat.experiments.store import INDEX, Row, read_runs
 from evofeat.tables.names import check_names
 
 #: Raise this when a change to the code changes the results, so that no stale run is reused.
@@ -85,7 +84,7 @@ def run_study(
                 seconds = 20 if method in OPTIONS else 0.5
                 jobs[Job(make_key(["formulas", REVISION, identity]), call, seconds)] = method
     if not fit:
-        table = read_table(RESULTS).reindex(columns=COLUMNS)
+        table = read_runs(RESULTS).reindex(columns=COLUMNS)
         return table[table["key"].isin({job.key for job in jobs})]
     done = find_rows(list(jobs), store, RESULTS)
     absent = {name for name in methods if name in OPTIONS and not peers.is_built(name)}
@@ -113,7 +112,7 @@ def run_once(dataset: str, method: str, seed: int) -> Row:
             features, error = [], str(failure).strip().splitlines()[-1][:200]
         row = {"dataset": dataset, "method": method, "seed": seed, "error": error}
         row["cpu_seconds"] = round(cpu_seconds() - start, 2)
-        X = np.column_stack([X, *(tamed(feature.values, rows) for feature in features)])
+        X = np.column_stack([X, *(winsorized(feature.values, rows) for feature in features)])
         for name, build in MODELS.items():
             model = build(seed, class_weight="balanced").fit(X[:rows], y[:rows])
             row[name] = round(balanced_accuracy(y[rows:], model.predict(X[rows:])), 6)
@@ -124,7 +123,7 @@ def run_once(dataset: str, method: str, seed: int) -> Row:
     return row | {"best": "".join(formulas[:1]), "details": {"formulas": formulas}}
 
 
-def tamed(values: Any, rows: int) -> np.ndarray:
+def winsorized(values: Any, rows: int) -> np.ndarray:
     """Gaps filled with the median, and the outer 1% clipped, both as in the first `rows`.
 
     Otherwise one quotient near its pole would spoil logistic regression for the peers that divide.

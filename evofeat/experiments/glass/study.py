@@ -13,9 +13,9 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict, train_te
 
 from evofeat.coevolution.c45 import C45Classifier
 from evofeat.coevolution.estimator import CoevolutionTransformer
-from evofeat.experiments.datasets import DATA, Table, load_dataset
-from evofeat.experiments.execution import Job, run_jobs
-from evofeat.experiments.keys import make_key
+from evofeat.experiments.datasets import DATA, Dataset, load_dataset
+from evofeat.experiments.running.execution import Job, run_jobs
+from evofeat.experiments.running.keys import make_key
 from evofeat.experiments.store import Row
 
 #: Raise this when a change to the code changes the results, so that no stale run is reused.
@@ -29,7 +29,7 @@ LABELS = {CCA: "GP-CCA", GP: "GP", EQUAL: "GP, equal calls", RAW: "raw attribute
 INDEX = ["method", "n_features", "seed"]
 
 
-def load_glass() -> Table:
+def load_glass() -> Dataset:
     return load_dataset("glass-uci")
 
 
@@ -53,7 +53,7 @@ def make_search(
 
 
 def run_once(
-    search: CoevolutionTransformer | None, seed: int, train: Table, test: Table
+    search: CoevolutionTransformer | None, seed: int, train: Dataset, test: Dataset
 ) -> dict[str, Any]:
     """Evolve features on the training rows, grow a tree on them, and test it.
 

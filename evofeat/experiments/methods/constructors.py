@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 
 from evofeat.baselines import LightGBM, XGBoost, extra_trees, forest
-from evofeat.experiments.peers import peer_session
-from evofeat.experiments.tuning import Race
+from evofeat.experiments.methods.peers import peer_session
+from evofeat.experiments.methods.tuning import Race
 
 ENSEMBLES: dict[str, Any] = {
     "extra-trees": extra_trees,

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from evofeat.baselines import Iterative
-from evofeat.experiments.samplers import TUNERS, Space, decode
-from evofeat.experiments.splits import FOLDS, deal_folds
+from evofeat.experiments.methods.samplers import TUNERS, Space, decode
+from evofeat.experiments.running.splits import FOLDS, deal_folds
 
 #: Folds are used until their rows say as much as this many rows of equally common classes.
 VALIDATION_ROWS = 600

@@ -14,13 +14,15 @@ import pandas as pd
 from sklearn import config_context
 from threadpoolctl import threadpool_limits
 
-from evofeat.experiments.constructors import Constructor
-from evofeat.experiments.datasets import load_dataset, manifest
-from evofeat.experiments.keys import describe
+from evofeat.experiments.datasets import Dataset, load_dataset, manifest
 from evofeat.experiments.methods import METHODS, Method
-from evofeat.experiments.splits import split_rows
+from evofeat.experiments.methods.constructors import Constructor
+from evofeat.experiments.methods.tuning import Race, Trial, balanced_accuracy, cpu_seconds, tune
+from evofeat.experiments.running.keys import describe
+from evofeat.experiments.running.splits import split_rows
 from evofeat.experiments.store import Row
-from evofeat.experiments.tuning import Race, Trial, balanced_accuracy, cpu_seconds, tune
+from evofeat.tables.schema import find_inputs
+from evofeat.tables.table import Table
 
 #: Part of every key. Raise it when a change to the splits or the scores alters results.
 PROTOCOL = 1
@@ -55,17 +57,26 @@ def fit_method(method: Method, X: Any, y: np.ndarray, seed: int, tuner: str = "o
     return Fitted(model, parameters, race.trials, len(race.trials) < method.budget)
 
 
-def run_once(dataset: str, name: str, method: Method, seed: int, tuner: str = "optuna") -> Row:
+def run_once(
+    dataset: str,
+    name: str,
+    method: Method,
+    seed: int,
+    tuner: str = "optuna",
+    registered: Dataset | None = None,
+) -> Row:
     """Return a run's row and details. A method that raises gives a row with status "failed".
 
     Missing data or libraries are the machine's fault, not the method's: those errors propagate.
+    A `registered` table comes with its run, since a worker in another process cannot load it.
     """
-    frame, labels = load_dataset(dataset)
+    frame, labels = registered or load_dataset(dataset)
     train, test = split_rows(labels.to_numpy(), seed)
     classes = pd.Index(np.unique(labels.iloc[train]))
     y = classes.get_indexer(labels)
-    values = frame.astype(float) if method.family == "evofeat" else frame.to_numpy(dtype=float)
-    X_train, X_test = values.take(train, axis=0), values.take(test, axis=0)
+    X_train, X_test = frame.iloc[train], frame.iloc[test]
+    if method.kind != "evofeat":
+        X_train, X_test = as_numbers(X_train, X_test)
     warm_up(method)
 
     row = {"dataset": dataset, "method": name, "seed": seed}
@@ -73,7 +84,7 @@ def run_once(dataset: str, name: str, method: Method, seed: int, tuner: str = "o
     row |= {"status": "failed", "trials": 0, "formulas": None, "reliability": None, "error": None}
     details: dict[str, Any] = {"versions": _versions(), "classes": classes.tolist()}
     # On small tables, scikit-learn's checks of our own settings would be a third of the time.
-    unchecked = config_context(skip_parameter_validation=method.family == "classical")
+    unchecked = config_context(skip_parameter_validation=method.kind == "classical")
     with threadpool_limits(1), unchecked, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # tuning tries settings that do not converge
         start = cpu_seconds()
@@ -83,7 +94,7 @@ def run_once(dataset: str, name: str, method: Method, seed: int, tuner: str = "o
             finally:
                 row["fit_seconds"] = round(cpu_seconds() - start, 3)
             predicted, probabilities = _predict(fitted.model, X_test)
-            if method.family == "evofeat" and manifest()["suite"].get(dataset) == "digen":
+            if method.kind == "evofeat" and manifest()["suite"].get(dataset) == "digen":
                 top = fitted.model.formulas_["formula"].head(TOP_FORMULAS)
                 row["formulas"] = json.dumps(top.tolist(), ensure_ascii=False)
             row |= _scores(y[test], predicted, probabilities)
@@ -107,6 +118,16 @@ def run_once(dataset: str, name: str, method: Method, seed: int, tuner: str = "o
         "probabilities": probabilities if probabilities is None else probabilities.round(6),
     }
     return row | {"details": details}
+
+
+def as_numbers(train: pd.DataFrame, test: pd.DataFrame) -> list[np.ndarray]:
+    """Both parts as arrays. Text, dates and gaps are encoded as EvoFeat does, learnt on `train`."""
+    parts = train, test
+    numeric = all(dtype.kind in "fiub" for dtype in train.dtypes)
+    if numeric and all(np.isfinite(part.to_numpy(float, na_value=np.nan)).all() for part in parts):
+        return [np.ascontiguousarray(part, dtype=float) for part in parts]
+    inputs = find_inputs(Table(train))
+    return [np.column_stack(list(map(Table(part).read, inputs))) for part in parts]
 
 
 def _predict(model: Any, X: Any) -> tuple[np.ndarray, np.ndarray | None]:
@@ -140,9 +161,9 @@ def warm_up(method: Method) -> None:
     """Import and compile before the clock starts, and before thread pools are limited."""
     for module in method.needs + (("optuna",) if method.space else ()):
         import_module(module)
-    if method.family == "evofeat":
+    if method.kind == "evofeat":
         _compile_evofeat()
-    if method.family == "deep":
+    if method.kind == "deep":
         import_module("torch._dynamo")  # the first optimiser imports it, which takes seconds
 
 

@@ -3,79 +3,18 @@
 Nothing here imports an optional library, so keys can be computed without one.
 """
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from fnmatch import filter as matching
+from dataclasses import replace
 from functools import partial
-from importlib.util import find_spec
 from typing import Any
 
-from sklearn.base import clone
-
 from evofeat import baselines
-from evofeat.experiments import peers
-from evofeat.experiments.constructors import Constructor
-from evofeat.experiments.samplers import Space, check_space
-from evofeat.experiments.tuning import VALIDATION_ROWS
-from evofeat.tables.names import check_names
+from evofeat.experiments.methods.constructors import Constructor
+from evofeat.experiments.methods.method import Method
+from evofeat.experiments.methods.samplers import Space
 
 #: The revision of every EvoFeat method. Raise it when a change to the search alters its results.
 EVOFEAT_REVISION = 1
 TRIALS = 20
-
-
-@dataclass(frozen=True)
-class Method:
-    """How to make, and tune, one method's model."""
-
-    label: str  #: for figures
-    family: str  #: "evofeat", "boosting", "classical", "deep", "construction" or "custom"
-    build: Callable[..., Any]  #: build(seed, **parameters) gives an unfitted model
-    settings: Mapping[str, Any] = field(default_factory=dict)  #: a trial's parameters go on top
-    space: Space = field(default_factory=dict)  #: empty for a method that is not tuned
-    budget: int = 0  #: trials
-    validation_rows: int = VALIDATION_ROWS
-    max_seconds: float | None = None  #: CPU time after which no new trial starts
-    refit: Mapping[str, Any] = field(default_factory=dict)  #: changes for the final fit
-    needs: tuple[str, ...] = ()  #: optional modules that it imports
-    revision: int = 1  #: raise it when a change to the code alters the results
-    reliability: bool = False  #: whether a run's row keeps what a calibration plot needs
-    seconds: float = 1.0  #: rough CPU time of a standard run on 1,000 x 20 rows with two classes
-
-    def estimator(self) -> Any:
-        """The scikit-learn estimator that the method wraps, if it is EvoFeat or the user's."""
-        return self.build(0, **self.settings) if self.family in ("evofeat", "custom") else None
-
-    def identity(self) -> dict[str, Any]:
-        """All that decides the method's results, for a run's key."""
-        estimator = self.estimator()
-        model = self.settings if estimator is None else estimator
-        identity = {"revision": self.revision, "model": model}
-        if self.space:
-            tuning = ["space", "budget", "validation_rows", "max_seconds", "refit"]
-            identity |= {name: getattr(self, name) for name in tuning}
-            identity["ranges"] = [n for n, values in self.space.items() if type(values) is tuple]
-        return identity
-
-    def parameters(self) -> list[str]:
-        """The names that `override` takes."""
-        estimator = self.estimator()
-        own = self.settings if estimator is None else estimator.get_params()
-        tuning = ["max_seconds", "validation_rows"] if self.space else []
-        return sorted({*own, *self.space, *tuning})
-
-    def override(self, changes: Mapping[str, Any]) -> "Method":
-        """Fix some parameters, in every trial and in the final fit."""
-        tuning = {n: v for n, v in changes.items() if n in ("max_seconds", "validation_rows")}
-        tuning = tuning if self.space else {}
-        fixed = {name: value for name, value in changes.items() if name not in tuning}
-        return replace(
-            self,
-            settings={**self.settings, **fixed},
-            space={n: [fixed[n]] if n in fixed else values for n, values in self.space.items()},
-            refit={name: value for name, value in self.refit.items() if name not in fixed},
-            **tuning,
-        )
 
 
 def _evofeat(preset: str | None, seed: int, **parameters: Any) -> Any:
@@ -96,7 +35,7 @@ def _step(label: str, *lacking: str) -> Method:
 
 
 def _network(architecture: str, seed: int, **parameters: Any) -> Any:
-    from evofeat.experiments.deep import Network
+    from evofeat.experiments.methods.deep import Network
 
     return Network(seed, architecture, **parameters)
 
@@ -322,84 +261,3 @@ METHODS: dict[str, Method] = {
         reliability=True,
     ),
 }
-
-
-def _copy(estimator: Any, seed: int, **parameters: Any) -> Any:
-    model = clone(estimator).set_params(**parameters)
-    unseeded = [
-        name
-        for name, value in model.get_params().items()
-        if name.rpartition("__")[2] == "random_state" and value is None
-    ]
-    return model.set_params(**dict.fromkeys(unseeded, seed))
-
-
-def register(
-    name: str,
-    estimator: Any,
-    space: Space | None = None,
-    *,
-    label: str | None = None,
-    revision: int = 1,
-) -> None:
-    """Add a scikit-learn classifier or pipeline as a method, or replace one added before.
-
-    With a `space`, such as `{"C": (0.01, 100.0, "log"), "kernel": ["rbf", "poly"]}`, it is tuned
-    as the baselines are. Each `random_state` left at None is set to the run's seed.
-    """
-    if name in METHODS and METHODS[name].family != "custom":
-        raise ValueError(f"{name!r} is a built-in method. Choose another name.")
-    if isinstance(estimator, type) or not all(
-        hasattr(estimator, needed) for needed in ("fit", "predict", "get_params")
-    ):
-        raise TypeError(f"{name!r} needs a scikit-learn classifier object, such as SVC().")
-    space = dict(space or {})
-    check_space(space)
-    check_names(f"{name} parameter", space, estimator.get_params())
-    build = partial(_copy, clone(estimator))
-    budget = TRIALS if space else 0
-    METHODS[name] = Method(label or name, "custom", build, {}, space, budget, revision=revision)
-
-
-def configure(
-    names: Iterable[str],
-    budget: int | Mapping[str, int] | None = None,
-    overrides: Mapping[str, Mapping[str, Any]] | None = None,
-) -> dict[str, Method]:
-    """The named methods with a study's budget and overrides applied, every name checked.
-
-    A pattern such as "evofeat*" never changes what sets an EvoFeat variant apart, so that
-    "evofeat-gen0" keeps its 0 generations; an override under a method's own name does.
-    """
-    names, overrides = list(names), overrides or {}
-    budgets = budget if isinstance(budget, Mapping) else dict.fromkeys(METHODS, budget)
-    unmatched = [pattern for pattern in overrides if not matching(METHODS, pattern)]
-    check_names("method", [*names, *budgets, *unmatched], METHODS)
-    methods = {}
-    for name in names:
-        method, changes = METHODS[name], dict[str, Any]()
-        for pattern, values in overrides.items():
-            if pattern != name and matching([name], pattern):
-                own = method.settings if method.family == "evofeat" else ()
-                changes |= {n: value for n, value in values.items() if n not in own}
-        if changes := changes | dict(overrides.get(name, {})):
-            check_names(f"{name} parameter", changes, method.parameters())
-            method = method.override(changes)
-        if (trials := budgets.get(name)) is not None:
-            if type(trials) is not int or trials < 1:
-                raise ValueError(f"A budget is a number of trials, 1 or more, not {trials!r}.")
-            method = replace(method, budget=trials) if method.space else method
-        methods[name] = method
-    return methods
-
-
-def missing(names: Iterable[str]) -> dict[str, str]:
-    """The methods among `names` that cannot run here, each with the command that sets it up."""
-    commands = {}
-    for name, method in configure(names).items():
-        if not all(map(find_spec, method.needs + (("optuna",) if method.space else ()))):
-            extras = "studies,deep" if method.family == "deep" else "studies"
-            commands[name] = f'pip install ".[{extras}]"'
-        elif method.family == "construction" and not peers.is_built(name):
-            commands[name] = peers.build_command(name)
-    return commands

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from evofeat.experiments.peers import peer_session
+from evofeat.experiments.methods.peers import peer_session
 
 Space = Mapping[str, list | tuple]
 #: `ask()` gives a trial's numbers, a choice as its position; `tell(score)` reports on them.

@@ -8,7 +8,7 @@ from pathlib import Path
 from joblib import Parallel, delayed, effective_n_jobs
 from tqdm import tqdm
 
-from evofeat.experiments.store import Row, Store, read_table
+from evofeat.experiments.store import Row, Store, read_runs
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ def find_rows(
     wanted, folder = {job.key for job in jobs}, Store(store)
     rows: dict[str, Row] = {}
     if reuse is not None:
-        table = read_table(reuse)
+        table = read_runs(reuse)
         rows = {row["key"]: row for row in table[table["key"].isin(wanted)].to_dict("records")}
     for key in wanted & folder.keys():
         if (key not in rows or _failed(rows[key])) and (row := folder.row(key)):

@@ -1,0 +1,7 @@
+"""The methods that the studies compare, and how they are tuned."""
+
+from evofeat.experiments.methods.catalogue import METHODS
+from evofeat.experiments.methods.method import Method
+from evofeat.experiments.methods.registry import configure, missing, register
+
+__all__ = ["METHODS", "Method", "configure", "missing", "register"]

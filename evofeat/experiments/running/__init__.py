@@ -1,0 +1,1 @@
+"""How a run is split, scored, keyed and executed."""
