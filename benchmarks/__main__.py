@@ -6,7 +6,17 @@ Keep the machine otherwise idle. docs/speed.md holds the current figures.
 import subprocess
 import sys
 
-NAMES = ("peer", "defaults", "threads", "startup", "scale", "limits", "coevolution", "files")
+NAMES = (
+    "peer",
+    "defaults",
+    "threads",
+    "startup",
+    "scale",
+    "limits",
+    "coevolution",
+    "files",
+    "reference",
+)
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
     sys.exit(f"Unknown benchmarks {sorted(unknown)}; choose from {', '.join(NAMES)}")
