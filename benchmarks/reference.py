@@ -21,7 +21,7 @@ from evofeat.reference import ReferenceEvoFeat
 
 SIZE = {"population_size": 30, "n_features": 10}
 GENERATIONS = 10
-SEEDS = (0,)
+SEEDS = (0, 1, 2)
 BUILDERS = {"reference": ReferenceEvoFeat, "paper()": EvoFeatClassifier.paper}
 
 
