@@ -16,7 +16,7 @@ from sklearn.tree import DecisionTreeClassifier
 from benchmarks.measuring import seconds
 from evofeat import C45Classifier, CoevolutionTransformer
 from evofeat.coevolution.wrapper import Wrapper
-from evofeat.experiments.glass.study import CCA, GP, load_glass, make_search, split_glass
+from evofeat.experiments.studies.glass.searches import CCA, GP, load_glass, make_search, split_glass
 
 SEEDS = (100, 101, 102)  # not the study's
 

@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 
 from benchmarks.measuring import load_kernels, print_header, print_row, seconds
-from evofeat.experiments.beyond.tables import STEPS
 from evofeat.experiments.datasets import load_dataset, resolve_datasets
 from evofeat.experiments.methods import METHODS
 from evofeat.experiments.running.splits import split_rows
+from evofeat.experiments.studies.beyond import STEPS
 
 
 def each_step(name: str) -> list[float]:

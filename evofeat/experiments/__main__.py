@@ -7,9 +7,10 @@ import sys
 
 import pandas as pd
 
-from evofeat.experiments.datasets import dataset_names
+from evofeat.experiments.analysis.families import overlaps
+from evofeat.experiments.datasets import dataset_names, manifest
 from evofeat.experiments.methods import METHODS, missing
-from evofeat.experiments.methods.peers import PEERS, peer_python
+from evofeat.experiments.methods.peers import PEERS, PeerUnavailable, peer_python
 from evofeat.experiments.methods.samplers import TUNERS
 from evofeat.experiments.runner import STORE, as_table, plan, run_study, study_jobs
 from evofeat.experiments.store import INDEX, Store, StoreError, read_runs, write_table
@@ -79,6 +80,26 @@ def verify(options: argparse.Namespace) -> None:
         sys.exit(1)
 
 
+def budgets(options: argparse.Namespace) -> None:
+    """Run the check of the rivals' budgets, cheapest first, into data/results/budgets.csv."""
+    from evofeat.experiments.studies.evofeat_paper.budget_check import CHECKS, run_check
+
+    execution = {name: getattr(options, name) for name in [*EXECUTION, "fit"]}
+    for check in CHECKS:
+        try:
+            print(f"{check}: {len(run_check(check, **execution))} runs", flush=True)
+        except PeerUnavailable as error:
+            print(f"Leaving out {check}. {error}", file=sys.stderr)
+
+
+def families(options: argparse.Namespace) -> None:
+    """List the manifest's datasets that share rows, and fail if two are not in one family."""
+    pairs = overlaps(manifest().index)
+    print(pairs.to_string(index=False))
+    if not pairs["one family"].all():
+        sys.exit(1)
+
+
 def peers(options: argparse.Namespace) -> None:
     """Build the pinned environments of other people's packages."""
     for name in options.names:
@@ -105,7 +126,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m evofeat.experiments")
     commands = parser.add_subparsers(required=True)
     sub = {}
-    for function in (run, estimate, merge, verify, peers):
+    for function in (run, estimate, merge, verify, budgets, families, peers):
         name, text = function.__name__, function.__doc__
         sub[name] = commands.add_parser(name, help=text, description=text)
         sub[name].set_defaults(function=function)
@@ -118,10 +139,12 @@ def main(arguments: list[str] | None = None) -> None:
         add("--overrides", type=json.loads, help='JSON, such as {"evofeat*": {"generations": 5}}')
         add("--tuner", choices=TUNERS, default="optuna")
         add("--table", help="a compact table to resume from and, for run, to merge into")
-    sub["run"].add_argument("--workers", type=int, default=1, help="local processes")
-    sub["run"].add_argument("--scheduler", help="the address of a Dask scheduler")
-    sub["run"].add_argument("--retry", action="store_true", help="fit failed runs again")
-    for name in ("run", "estimate", "merge"):
+    for name in ("run", "budgets"):
+        sub[name].add_argument("--workers", type=int, default=1, help="local processes")
+        sub[name].add_argument("--scheduler", help="the address of a Dask scheduler")
+        sub[name].add_argument("--retry", action="store_true", help="fit failed runs again")
+    sub["budgets"].add_argument("--no-fit", dest="fit", action="store_false", help="only merge")
+    for name in ("run", "estimate", "merge", "budgets"):
         sub[name].add_argument("--store", default=STORE, help="default: %(default)s")
     for name in ("merge", "verify"):
         sub[name].add_argument("--table", default=TABLE, help="default: %(default)s")

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -144,6 +144,12 @@ def resolve_datasets(names: str | Iterable[str]) -> list[str]:
     names, groups = [names] if isinstance(names, str) else list(names), _groups()
     check_names("dataset", names, [*groups, *dataset_names()])
     return list(dict.fromkeys(member for name in names for member in groups.get(name, [name])))
+
+
+def at_even_steps(names: Sequence[str], count: int) -> list[str]:
+    """Up to `count` names from the first to the last: a sample that no result can influence."""
+    steps = np.linspace(0, len(names) - 1, min(count, len(names))).round()
+    return [names[int(step)] for step in steps]
 
 
 def load_dataset(name: str) -> Dataset:

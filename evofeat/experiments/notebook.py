@@ -1,21 +1,7 @@
 """The set-up call that every notebook makes, straight after its parameters cell.
 
-The cell tagged `parameters` holds only literals, one a line, `profile` and `output` among them::
-
-    profile: str = "quick"  # quick, committed or paper
-    output: str = None  # folder for figures and tables; by default output/PROFILE/NOTEBOOK
-    seeds: list = None  # left at None, a parameter takes the profile's value
-    workers: int = 2  # any other value, typed here or given to papermill, is kept
-
-The next cell calls::
-
-    run = setup("01_large_scale", globals())
-
-and the notebook goes on with `seeds`, `workers` and so on filled in. Profiles are the sections of
-`notebooks/profiles/01_large_scale.yaml`; a notebook whose settings never vary needs no such file.
-`run.figure(fig, name)` and `run.table(frame, name, caption)` save into `run.output` and label quick
-results, and `say(text)` shows prose that holds computed numbers. No notebook writes into `figures/`
-or `data/`: `make figures` copies the `committed` profile's figures and tables there.
+docs/notebooks.md says how to write a notebook. None writes into `figures/` or `data/`:
+`make figures` copies the `committed` profile's figures and tables there.
 """
 
 import ast

@@ -12,8 +12,8 @@ import papermill
 from joblib import Parallel, delayed
 from traitlets.config import Config
 
-from evofeat.experiments.claims_page import claims_page
 from evofeat.experiments.notebook import CHECKOUT, profiles
+from evofeat.experiments.studies.pages import PAGES, with_tables
 from evofeat.tables.names import check_names
 
 
@@ -110,7 +110,7 @@ def main(arguments: list[str] | None = None) -> None:
     mode.add_argument(
         "--publish",
         action="store_true",
-        help="rebuild the committed notebooks, figures/ and docs/claims.md from committed results",
+        help="rebuild the notebooks, figures/ and the pages' tables from committed results",
     )
     options = parser.parse_args(arguments)
     if CHECKOUT is None:
@@ -127,9 +127,10 @@ def main(arguments: list[str] | None = None) -> None:
     Parallel(n_jobs=-1 if options.publish else 1)(
         delayed(_announced)(path, profile, CHECKOUT, options.publish) for path in paths
     )
-    if options.publish:
-        (CHECKOUT / "docs" / "claims.md").write_text(claims_page(), encoding="utf-8")
-        print("wrote docs/claims.md")
+    for page in PAGES if options.publish else []:
+        text = with_tables((CHECKOUT / page).read_text(encoding="utf-8"), CHECKOUT / "figures")
+        (CHECKOUT / page).write_text(text, encoding="utf-8")
+        print(f"wrote {page}")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 quick:
-  datasets: [embedded]
+  datasets: [embedded, mine]
   methods: [evofeat-paper, lightgbm, xgboost, dt, lr, knn, mlp, naive-bayes]
   seeds: [0]
   budget: {lightgbm: 2, xgboost: 2, dt: 3, lr: 3, knn: 3, mlp: 1}

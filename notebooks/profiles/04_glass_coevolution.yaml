@@ -3,6 +3,7 @@ quick:
   seeds: [0, 1, 2, 3, 4]
   population_size: 40
   generations: 10
+  one_split_too: true
   workers: 1
   fit: true
 
@@ -11,6 +12,7 @@ paper: &paper
   seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19]
   population_size: 100
   generations: 50
+  one_split_too: true
   workers: -1
   fit: true
 

@@ -6,7 +6,7 @@ import pytest
 from evofeat.coevolution.estimator import PAPER_OPERATORS
 from evofeat.coevolution.search import Breeder, cooperative_gp, plain_gp
 from evofeat.coevolution.spelling import shorten
-from evofeat.experiments.glass.study import load_glass
+from evofeat.experiments.studies.glass.searches import load_glass
 from evofeat.formulas.expression import Call, evaluate, render
 from evofeat.formulas.terminals import Terminals
 from evofeat.formulas.trees import NAMES, TreeArray, make_primitives, to_expression

@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pandas as pd
 
+from evofeat.experiments.analysis.results import Study
 from evofeat.experiments.datasets import resolve_datasets
-from evofeat.experiments.statistics import Study
 
 
 def made_up_runs(effects, datasets, seeds=(0,), noise=0.01, seed=0):
@@ -33,16 +33,16 @@ def made_up_runs(effects, datasets, seeds=(0,), noise=0.01, seed=0):
 
 def made_up_study(effects, datasets=("pmlb",), seeds=(0,), **options):
     names = resolve_datasets(datasets)
-    return Study(made_up_runs(effects, names, seeds, **options), names, list(effects), seeds)
+    return Study(made_up_runs(effects, names, seeds, **options), names, list(effects))
 
 
 def without(study, query):
     """The study before the runs that match `query` were made."""
-    return Study(study.runs.query(f"not ({query})"), study.datasets, study.methods, study.seeds)
+    return Study(study.runs.query(f"not ({query})"), study.datasets, study.methods)
 
 
 def failing(study, query):
     """The study had the runs that match `query` failed."""
     runs = study.runs.copy()
     runs.loc[runs.eval(query), ["balanced_accuracy", "status", "trials"]] = [np.nan, "failed", 0]
-    return Study(runs, study.datasets, study.methods, study.seeds)
+    return Study(runs, study.datasets, study.methods)

@@ -1,10 +1,13 @@
 """Every committed run has the key that its dataset, method and seed have today."""
 
-from evofeat.experiments.beyond import formulas
-from evofeat.experiments.glass import study as glass
+import pandas as pd
+
 from evofeat.experiments.runner import study_jobs
 from evofeat.experiments.store import read_runs
-from evofeat.experiments.studies import COMMITTED
+from evofeat.experiments.studies.beyond import features
+from evofeat.experiments.studies.conditions import COMMITTED
+from evofeat.experiments.studies.evofeat_paper import budget_check
+from evofeat.experiments.studies.glass import searches
 
 
 def test_no_run_of_the_main_table_is_orphaned():
@@ -17,10 +20,21 @@ def test_no_run_of_the_main_table_is_orphaned():
 
 
 def test_no_glass_run_is_orphaned(tmp_path):
-    found = glass.run_study(store=tmp_path, fit=False)
-    assert set(found["key"]) == set(read_runs(glass.RESULTS)["key"])
+    splits = None, searches.FIXED_SPLIT
+    found = pd.concat(searches.run_searches(split=s, store=tmp_path, fit=False) for s in splits)
+    assert set(found["key"]) == set(read_runs(searches.RESULTS)["key"])
 
 
 def test_no_run_of_the_constructors_is_orphaned():
-    found = formulas.run_study(formulas.twenty_sets(), formulas.LABELS, range(3), fit=False)
-    assert len(found) == len(read_runs(formulas.RESULTS)) == 300
+    found = features.run_constructors(features.twenty_sets(), features.LABELS, range(10), fit=False)
+    assert len(found) == len(read_runs(features.RESULTS)) >= 300
+
+
+def test_no_run_of_the_budget_check_is_orphaned():
+    keys = {
+        job.key
+        for method, settings in budget_check.CHECKS.values()
+        for job in study_jobs(budget_check.check_sets(), [method], [0], **settings).values()
+    }
+    assert len(keys) == 8 * 24
+    assert set(read_runs(budget_check.RESULTS)["key"]) <= keys

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from evofeat.experiments.glass import claims, findings, study
-from evofeat.experiments.glass.findings import TEST, TRAIN
-from evofeat.experiments.glass.study import CCA, EQUAL, GP, RAW
+from evofeat.experiments.studies.glass import leads, searches
+from evofeat.experiments.studies.glass.leads import TEST, TRAIN, glass_claims
+from evofeat.experiments.studies.glass.searches import CCA, EQUAL, GP, RAW
 
 TINY = {"sizes": [2, 3], "seeds": [0, 1], "population_size": 10, "generations": 2}
 
@@ -19,22 +19,22 @@ def store(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def runs(store):
-    return study.run_study(**TINY, store=store)
+    return searches.run_searches(**TINY, store=store)
 
 
 def test_the_split_has_the_papers_sizes_and_is_stratified():
-    X, y = study.load_glass()
-    train, test = study.split_glass(y, 0)
+    X, y = searches.load_glass()
+    train, test = searches.split_glass(y, 0)
     assert (X.shape, y.nunique(), len(train), len(test)) == ((214, 9), 6, 142, 72)
     assert not set(train) & set(test)
     assert (y.iloc[test].value_counts() - y.value_counts() * 72 / 214).abs().max() < 1
 
 
 def test_test_rows_influence_nothing_but_the_test_score(runs, tmp_path, monkeypatch):
-    X, y = study.load_glass()
-    train, test = study.split_glass(y, 0)
-    monkeypatch.setattr(study, "split_glass", lambda y, seed: (train, test))
-    fitted, fit = [], study.C45Classifier.fit
+    X, y = searches.load_glass()
+    train, test = searches.split_glass(y, 0)
+    monkeypatch.setattr(searches, "split_glass", lambda y, seed: (train, test))
+    fitted, fit = [], searches.C45Classifier.fit
 
     def watched(self, X, y):
         fitted.append(fit(self, X, y).export_text())
@@ -42,11 +42,11 @@ def test_test_rows_influence_nothing_but_the_test_score(runs, tmp_path, monkeypa
 
     def outcome(X, y, folder):
         fitted.clear()
-        monkeypatch.setattr(study, "load_glass", lambda: (X, y))
-        table = study.run_study(**TINY, split=0, store=tmp_path / folder)
+        monkeypatch.setattr(searches, "load_glass", lambda: (X, y))
+        table = searches.run_searches(**TINY, split=0, store=tmp_path / folder)
         return table.drop(columns=["cpu_seconds", "key"]), fitted.copy()
 
-    monkeypatch.setattr(study.C45Classifier, "fit", watched)
+    monkeypatch.setattr(searches.C45Classifier, "fit", watched)
     clean, clean_trees = outcome(X, y, "clean")
     X, y = X.copy(), y.copy()
     X.iloc[test] = np.random.default_rng(0).normal(scale=1e6, size=(72, 9))
@@ -66,22 +66,22 @@ def test_the_third_method_makes_as_many_calls_as_gp_cca(runs):
 
 def test_each_run_has_its_own_split_unless_one_is_fixed(runs, store):
     assert runs["split"].equals(runs["seed"])
-    fixed = study.run_study(**TINY, split=1, store=store)
+    fixed = searches.run_searches(**TINY, split=1, store=store)
     assert fixed.loc[fixed["method"] == RAW, TEST].nunique() == 1
     assert set(fixed["key"]) & set(runs["key"]) == set(runs.loc[runs["seed"] == 1, "key"])
 
 
 def test_a_changed_setting_reuses_no_search(runs, store):
-    longer = study.run_study(**TINY | {"generations": 3}, store=store)
+    longer = searches.run_searches(**TINY | {"generations": 3}, store=store)
     assert set(longer["key"]) & set(runs["key"]) == set(runs.loc[runs["method"] == RAW, "key"])
 
 
 def test_stored_contributions_are_the_searchs(runs):
-    X, y = study.load_glass()
-    train, _ = study.split_glass(y, 1)
-    history = study.make_search(CCA, 3, 1, 10, 2).fit(X.iloc[train], y.iloc[train]).history_
+    X, y = searches.load_glass()
+    train, _ = searches.split_glass(y, 1)
+    history = searches.make_search(CCA, 3, 1, 10, 2).fit(X.iloc[train], y.iloc[train]).history_
     expected = history.filter(like="contribution").to_numpy() * 142
-    assert findings.contributions(runs, 3)[1] == pytest.approx(expected)
+    assert leads.contributions(runs, 3)[1] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
@@ -96,7 +96,7 @@ def test_stored_contributions_are_the_searchs(runs):
 )
 def test_bad_settings_are_named(settings, cause, tmp_path):
     with pytest.raises(ValueError, match=cause):
-        study.run_study(**TINY | settings, store=tmp_path)
+        searches.run_searches(**TINY | settings, store=tmp_path)
 
 
 def made_up(advantage, gap):
@@ -105,41 +105,45 @@ def made_up(advantage, gap):
     for seed in range(20):
         level = rng.normal(0.65, 0.05)
         for method, n in [(RAW, 9)] + [(m, n) for m in (GP, CCA, EQUAL) for n in range(2, 10)]:
-            score = level + advantage * (method == CCA) + rng.normal(0, 0.002)
+            score = level + advantage * {CCA: 1, RAW: -1}.get(method, 0) + rng.normal(0, 0.002)
             rows.append((method, n, seed, seed, score + gap + rng.normal(0, 0.002), score))
-    return pd.DataFrame(rows, columns=[*study.INDEX, "split", TRAIN, TEST])
+    return pd.DataFrame(rows, columns=[*searches.INDEX, TRAIN, TEST])
 
 
 def test_intervals_and_tests_pair_the_runs():
     runs = made_up(0.01, 0.1)
-    a, b = (findings.scores(runs, method, TEST)[4] for method in (CCA, GP))
-    row = findings.t_tests(runs, CCA, GP, TEST).loc[4]
-    assert findings.Mean.of(a - b)[1:] == pytest.approx(stats.ttest_rel(a, b).confidence_interval())
+    a, b = (leads.scores(runs, method, TEST)[4] for method in (CCA, GP))
+    row = leads.t_tests(runs, CCA, GP, TEST).loc[4]
+    assert leads.t_interval(a - b) == pytest.approx(stats.ttest_rel(a, b).confidence_interval())
     assert row["p, paired"] < 1e-6 < 0.2 < row["p, unpaired"]
-    assert findings.wilcoxon(runs, CCA, GP, TEST) == 2 / 2**8
+    assert glass_claims(runs).at["GP-CCA beats GP on test rows", "Wilcoxon p"] == f"{2 / 2**8:.3f}"
 
 
 @pytest.mark.parametrize(
-    ("advantage", "gap", "expected"),
-    [(0.01, 0.1, "holds"), (-0.01, -0.1, "does not hold"), (0, 0, "cannot tell")],
+    ("advantage", "gap", "direction", "size"),
+    [
+        (0.01, 0.1, "holds", "consistent"),
+        (-0.01, -0.1, "refuted", "ours is lower"),
+        (0, 0, "cannot tell", "ours is lower"),
+    ],
 )
-def test_verdicts_follow_the_results(advantage, gap, expected):
-    verdicts = [claim.verdict for claim in claims(made_up(advantage, gap))]
-    assert verdicts[:5] + verdicts[7:8] + verdicts[9:] == [expected] * 8
-    assert verdicts[8] == ("holds" if gap == 0.1 else "does not hold")
+def test_verdicts_follow_the_results(advantage, gap, direction, size):
+    table = glass_claims(made_up(advantage, gap))
+    assert table["direction"].tolist() == [direction] * 7
+    assert table["size"].dropna().tolist() == [size]
 
 
 def test_the_committed_results_are_the_full_study(tmp_path):
-    runs = study.run_study(store=tmp_path, fit=False)
+    runs = searches.run_searches(store=tmp_path, fit=False)
     assert runs["method"].value_counts().to_dict() == {GP: 160, CCA: 160, EQUAL: 160, RAW: 20}
-    assert {claim.basis for claim in claims()} == {"20 runs on 20 splits"}
+    assert runs["split"].nunique() == 20
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="float32 may round differently")
 def test_committed_runs_repeat(tmp_path):
-    """If this fails, the method has changed: raise `study.REVISION` and run the study again."""
+    """If this fails, the method has changed: raise `searches.REVISION` and run the study again."""
     stored, fresh = (
-        study.run_study([3], [7, 19], store=tmp_path, fit=fit)[[TRAIN, TEST]]
+        searches.run_searches([3], [7, 19], store=tmp_path, fit=fit)[[TRAIN, TEST]]
         for fit in (False, True)
     )
     pd.testing.assert_frame_equal(stored, fresh)

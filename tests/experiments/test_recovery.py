@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from evofeat.experiments import recovery
 from evofeat.experiments.datasets import manifest
+from evofeat.experiments.studies.evofeat_paper import recovery
 from tests.experiments.made_up_runs import made_up_study
 
 

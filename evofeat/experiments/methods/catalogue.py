@@ -95,7 +95,7 @@ METHODS: dict[str, Method] = {
     "evofeat-default": replace(_variant("EvoFeat, default", 0.8, None), reliability=True),
     "evofeat-short": _step("Shorter search", "n_pairs", "n_finalists", "calibration"),
     "evofeat-pairs": _step("With screened pairs", "n_finalists", "calibration"),
-    "evofeat-finals": _step("With the final round", "calibration"),
+    "evofeat-finals": _step("With stacking", "calibration"),
     "evofeat-paper": _variant("EvoFeat (paper)"),
     "evofeat-lr": _variant("EvoFeat, LR only", learners=("linear",)),
     "evofeat-rdt": _variant("EvoFeat, RDT only", learners=("tree",)),

@@ -1,0 +1,1 @@
+"""From a table of runs to intervals, verdicts, and the tables and figures that studies share."""

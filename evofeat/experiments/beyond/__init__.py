@@ -1,1 +1,0 @@
-"""The study of the defaults: accuracy, probabilities and formulas, beside the paper and peers."""

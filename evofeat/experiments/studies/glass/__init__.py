@@ -1,0 +1,1 @@
+"""Bhanu and Krawiec's study of coevolution on GLASS (notebook 04)."""

@@ -1,0 +1,156 @@
+"""What the README and the claims page say in words is true of the committed results.
+
+Each test quotes the words that it checks. If new runs make one fail, rewrite those words.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from evofeat.experiments.analysis.results import Study
+from evofeat.experiments.analysis.statistics import compare
+from evofeat.experiments.analysis.verdicts import direction
+from evofeat.experiments.datasets import manifest
+from evofeat.experiments.studies.beyond import features
+from evofeat.experiments.studies.conditions import PAPER, Conditions
+from evofeat.experiments.studies.evofeat_paper import claims
+from evofeat.experiments.studies.glass import leads, searches
+from evofeat.experiments.studies.pages import PAGES, with_tables
+
+ROOT = Path(__file__).parents[2]
+COMMITTED = Conditions(range(10), fit=False)
+OF_EVOFEAT = ("EvoFeat", "Mixed", "Both")  # how the claims of a lead of EvoFeat begin
+
+
+def says(*quotes):
+    text = " ".join(" ".join((ROOT / page).read_text("utf-8") for page in PAGES).split())
+    assert [quote for quote in quotes if quote not in text] == []
+
+
+def study_of(table):
+    return COMMITTED.study(claims.DATASETS[table], claims.published(table).index)
+
+
+def verdict(gain):
+    return direction(gain.low, gain.high, gain.p)
+
+
+@pytest.fixture(scope="module")
+def large():
+    return study_of(1)
+
+
+@pytest.fixture(scope="module")
+def directions(large):
+    return claims.paper_claims(large, 1)["direction"]
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_the_pages_hold_the_saved_tables(page):
+    text = (ROOT / page).read_text("utf-8")
+    assert "<!-- {tables:" in text
+    assert with_tables(text, ROOT / "figures") == text, "run: make figures"
+
+
+def test_the_claims_page_opens_with_at_most_ten_lines():
+    opening = (ROOT / "docs/claims.md").read_text("utf-8").split("\n\n")[1]
+    assert opening.startswith("- ") and len(opening.splitlines()) <= 10
+
+
+def test_mean_accuracies(large):
+    says("within half a point of the published", "already scores above its published mean")
+    above = claims.paper_table(large, 1).eval("mean - `published mean`").set_axis(large.methods)
+    assert abs(above[PAPER]) < 0.005
+    assert (above[list(claims.CAPPED)] > 0).all()
+    says("The deep models do far better than published")
+    assert (above[claims.DEEP] > 0.015).all()
+
+
+def test_the_leads_over_tree_ensembles(large, directions):
+    says("XGBoost and random forest are not established", "tuned LightGBM are level")
+    assert set(directions.filter(regex="EvoFeat beats (a )?tuned")) == {"cannot tell"}
+    gain = large.gain(PAPER, "lightgbm")
+    assert abs(gain.median) < 0.2
+    says("the two Hill_Valley sets supply most of the mean lead")
+    assert gain.best_family == "Hill_Valley"
+    assert gain.without_best < gain.value / 2
+
+
+def test_most_published_leads_are_not_established():
+    says("most of its published leads are not established")
+    tables = [claims.paper_claims(study_of(table), table) for table in claims.DATASETS]
+    found = [d for t in tables for c, d in t["direction"].items() if c.startswith(OF_EVOFEAT)]
+    assert sum(said.startswith("holds") for said in found) < len(found) / 2
+
+
+def test_first_places(large):
+    says("first less often than published, and many of its first places are ties")
+    row = claims.first_place_claim(large).iloc[0]
+    assert row["size"].startswith("ours is lower")
+    assert row["outright"] < 0.8 * int(row["ours, with ties"].split()[0])
+
+
+def test_resnet(directions):
+    says("ResNet beats a tuned tree")
+    assert directions["ResNet is no better than a tuned tree"].startswith("refuted")
+
+
+def test_mixed_learners():
+    says("Mixed learners beat random trees alone.", "the gain is clear on DIGEN only")
+    study = study_of(2)
+    assert claims.paper_claims(study, 2)["direction"].tolist() == ["cannot tell", "holds"]
+    found = [verdict(part.gain(PAPER, "evofeat-lr")) for part in study.split("suite").values()]
+    assert found == ["cannot tell", "holds"]
+
+
+def test_selection_and_evolution():
+    says("Guided selection pays on DIGEN only, and evolution itself adds little on PMLB")
+    suites = study_of(3).split("suite").values()
+    found = [verdict(part.gain(PAPER, "evofeat-random")) for part in suites]
+    assert found == ["cannot tell", "holds"]
+    assert COMMITTED.study(["pmlb"], [PAPER, "evofeat-gen0"]).gain(PAPER, "evofeat-gen0").high < 2
+
+
+def test_glass(tmp_path):
+    says(
+        "lead in fitness reverses once plain GP gets as many", "firm for fitness, but not for test"
+    )
+    runs = searches.run_searches(store=tmp_path, fit=False)
+    found = leads.glass_claims(runs)["direction"]
+    assert found[found != "cannot tell"].to_dict() == {
+        "GP-CCA beats GP in fitness": "holds",
+        "Fitness overstates test accuracy": "holds",
+        "With equal calls, GP-CCA beats GP in fitness": "refuted",
+    }
+    says("lies within the range of our splits", "happens to suit the raw attributes best")
+    raw = leads.scores(runs, searches.RAW, leads.TEST).iloc[:, 0]
+    assert raw.min() < leads.PUBLISHED_RAW < raw.max() == raw[searches.FIXED_SPLIT]
+
+
+def test_the_defaults():
+    says("A few tables supply most of the lead", "several families lie in both halves")
+    study = COMMITTED.study(["pmlb-confirm"], ["evofeat", PAPER, "lightgbm"])
+    for rival in (PAPER, "lightgbm"):
+        points = study.scores("evofeat", rival).diff(-1, axis="columns")["evofeat"]
+        assert points.nlargest(5).sum() > points.sum() / 2 > 0
+    assert manifest().groupby("family")["half"].nunique().gt(1).sum() > 2
+
+    says("rank ahead of default CatBoost's in log loss")
+    names = ["evofeat-default", "catboost-default", "lightgbm-default"]
+    study = replace(COMMITTED.study(["pmlb-confirm"], names), score="log_loss")
+    ranks = study.scores(*names).rank(axis="columns")
+    assert verdict(compare(ranks["catboost-default"], ranks["evofeat-default"])) == "holds"
+
+
+def test_the_formulas():
+    says("help logistic regression a great deal, and LightGBM on DIGEN only")
+    sets = features.twenty_sets()
+    study = Study(
+        features.run_constructors(sets, features.LABELS, range(10), fit=False), sets, [], "lr"
+    )
+    assert study.gain("evofeat", "raw", relative=False).value > 10
+    says("For logistic regression we cannot tell them from gplearn's")
+    assert verdict(study.gain("evofeat", "gplearn")) == "cannot tell"
+    suites = replace(study, score="lightgbm").split("suite").values()
+    assert [part.gain("evofeat", "raw").low > 0 for part in suites] == [False, True]
