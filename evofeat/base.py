@@ -2,7 +2,7 @@
 
 import functools
 import html
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Integral, Real
 from os import PathLike
@@ -16,12 +16,22 @@ from sklearn.utils.validation import check_is_fitted
 
 from evofeat.formulas.export.latex import to_latex
 from evofeat.formulas.export.python import to_python
-from evofeat.formulas.expression import Expression, evaluate, from_json, render, size, to_json
+from evofeat.formulas.expression import (
+    Expression,
+    evaluate,
+    from_json,
+    leaves,
+    render,
+    size,
+    to_json,
+)
 from evofeat.formulas.trees import check_operators
 from evofeat.saving import Arrays, Description, save
+from evofeat.tables.encoding import cross_fit
 from evofeat.tables.inputs import Input
 from evofeat.tables.schema import Schema
 from evofeat.tables.table import Table
+from evofeat.tables.target import Target, class_target
 
 
 class FormulaEstimator(TransformerMixin, BaseEstimator):
@@ -66,7 +76,27 @@ class FormulaEstimator(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Any:
         """The value of each formula in `formulas_`, of shape (rows, formulas)."""
-        table = self._open(X)
+        return self._features(self._open(X))
+
+    def fit_transform(self, X: Any, y: Any = None, **parameters: Any) -> Any:
+        """Fit, and transform X with target encodings that do not hold a row's own label.
+
+        As with scikit-learn's `TargetEncoder`, that differs from `fit(X, y).transform(X)`.
+        """
+        return self.fit(X, y, **parameters)._training_features(X, y, **parameters)
+
+    def _training_features(self, X: Any, y: Any, **parameters: Any) -> np.ndarray:
+        table, inputs = self._open(X), inputs_of(self._formulas.values())
+        if any(one.extractor == "average" for one in inputs):
+            table = cross_fit(table, inputs, self._target(table, y, **parameters))
+        return self._features(table)
+
+    def _target(
+        self, table: Table, y: Any, sample_weight: Any = None, groups: Any = None
+    ) -> Target:
+        return class_target(table, y, sample_weight, groups, self.cv)
+
+    def _features(self, table: Table) -> np.ndarray:
         read = functools.cache(table.read)
         features = np.empty((table.rows, len(self._formulas)), order="F")
         for j, formula in enumerate(self._formulas.values()):
@@ -149,6 +179,10 @@ class FormulaEstimator(TransformerMixin, BaseEstimator):
             '<th style="text-align:left">formula</th><th>importance</th><th>size</th></tr></thead>'
             f"<tbody>{rows}</tbody></table></div>"
         )
+
+
+def inputs_of(formulas: Iterable[Expression]) -> list[Input]:
+    return [leaf for formula in formulas for leaf in leaves(formula) if isinstance(leaf, Input)]
 
 
 def check_search_parameters(estimator: Any) -> None:

@@ -1,5 +1,6 @@
 """Model files: a ZIP of one JSON description and plain arrays. See docs/saving.md."""
 
+import hashlib
 import io
 import json
 import zipfile
@@ -15,7 +16,8 @@ from evofeat.atomic import replacing
 Description = dict[str, Any]
 Arrays = dict[str, np.ndarray]
 
-FORMAT, VERSION = "evofeat-model", 3
+FORMAT, VERSION = "evofeat-model", 4
+CHECKSUMS = "SHA256SUMS"
 _ESTIMATORS: dict[str, Any] = {}
 _DAMAGE = (
     zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError,
@@ -46,7 +48,11 @@ def save(model: Any, path: str | PathLike[str]) -> None:
         "parameters": {name: _plain(value) for name, value in model.get_params().items()},
         **fitted,
     }
-    text = json.dumps(description, indent=1)
+    entries = {"model.json": json.dumps(description, indent=1).encode()}
+    for name, array in arrays.items():
+        np.save(content := io.BytesIO(), array, allow_pickle=False)
+        entries[f"{name}.npy"] = content.getvalue()
+    entries[CHECKSUMS] = _checksums(entries)
 
     path = Path(path).resolve()
     if not path.parent.is_dir():
@@ -55,10 +61,8 @@ def save(model: Any, path: str | PathLike[str]) -> None:
         replacing(path) as file,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bundle,
     ):
-        bundle.writestr("model.json", text)
-        for name, array in arrays.items():
-            with bundle.open(f"{name}.npy", "w", force_zip64=True) as entry:
-                np.save(entry, array, allow_pickle=False)
+        for name, entry in entries.items():
+            bundle.writestr(name, entry)
 
 
 def load(path: str | PathLike[str]) -> Any:
@@ -82,15 +86,25 @@ def _read(bundle: zipfile.ZipFile) -> Any:
         raise ValueError(f"its format is {description['format']!r}")
     if description["version"] > VERSION:
         raise _NewerFormat(description["version"])
-    arrays = {  # `read` verifies each entry's checksum
-        name.removesuffix(".npy"): np.load(io.BytesIO(bundle.read(name)), allow_pickle=False)
-        for name in bundle.namelist()
+    entries = {name: bundle.read(name) for name in bundle.namelist()}
+    stated = entries.pop(CHECKSUMS, None)
+    if (stated or description["version"] >= 4) and stated != _checksums(entries):
+        raise ValueError("an entry is lost or changed")
+    arrays = {
+        name.removesuffix(".npy"): np.load(io.BytesIO(entry), allow_pickle=False)
+        for name, entry in entries.items()
         if name.endswith(".npy")
     }
     parameters = {name: _restored(value) for name, value in description["parameters"].items()}
     model = _ESTIMATORS[description["estimator"]](**parameters)
     model._unpack(description, arrays)
     return model
+
+
+def _checksums(entries: dict[str, bytes]) -> bytes:
+    """As `sha256sum` writes them. The ZIP's own would miss a lost or rewritten entry."""
+    lines = (f"{hashlib.sha256(entries[name]).hexdigest()}  {name}\n" for name in sorted(entries))
+    return "".join(lines).encode()
 
 
 def require(condition: Any, name: str) -> None:

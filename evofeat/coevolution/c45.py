@@ -13,18 +13,19 @@ from sklearn.utils.validation import check_is_fitted
 from evofeat.coevolution.wrapper import CONFIDENCE, MIN_LEAF
 from evofeat.kernels.c45.induction import find_leaves, fit_tree
 from evofeat.kernels.c45.tree import GAP, LEAF, Columns, allocate
+from evofeat.tables.encoding import cross_fit
 from evofeat.tables.inputs import Input
 from evofeat.tables.schema import Schema, find_inputs
 from evofeat.tables.table import Table, listed
-from evofeat.tables.target import encode_target
+from evofeat.tables.target import class_target
 
 
 class C45Classifier(ClassifierMixin, BaseEstimator):
     """Quinlan's C4.5 decision tree for numeric columns, with the behaviour of WEKA's J48.
 
     Other columns become numbers as they do for the searches: a gap takes the training median and
-    sets a flag, and a text column gives one 0/1 column for each common level. J48 treats those
-    differently.
+    sets a flag, and a text column gives a 0/1 column for each common level or, with many levels,
+    target encodings. J48 treats those differently.
 
     Parameters
     ----------
@@ -55,9 +56,10 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
         ):
             raise ValueError(f"confidence must be None or from 1e-9 to 0.5, not {confidence}")
         table = Table(X)
-        classes, y = encode_target(y, table.rows)
-        inputs = find_inputs(table)
-        values = _read(table, inputs)
+        target = class_target(table, y)
+        classes, y = target.classes, target.y
+        inputs = find_inputs(table, target, clean=False)  # a cut does not mind a wild cell
+        values = _read(cross_fit(table, inputs, target), inputs)
         narrow = values.min(axis=1) + GAP >= values.max(axis=1)
         if narrow.any():
             names = [inputs[j].column for j in np.flatnonzero(narrow)]

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import PredefinedSplit
 from sklearn.utils import check_scalar
 
 from evofeat.base import FormulaEstimator, check_search_parameters, draw_seed, progress
@@ -19,10 +20,10 @@ from evofeat.formulas.trees import make_primitives
 from evofeat.kernels.rng import new_state
 from evofeat.kernels.threads import Workers
 from evofeat.saving import saveable
+from evofeat.tables.encoding import cross_fit
 from evofeat.tables.rows import assign_folds, check_groups
 from evofeat.tables.schema import Schema, find_inputs
 from evofeat.tables.table import Table
-from evofeat.tables.target import encode_target
 
 PAPER_OPERATORS = ("add", "sub", "mul", "div", "log", "lt", "gt", "eq")
 MAX_HEIGHT = 8
@@ -111,12 +112,15 @@ class CoevolutionTransformer(FormulaEstimator):
         """
         self._check_parameters()
         table, rng = Table(X), np.random.default_rng(draw_seed(self.random_state))
-        _, y = encode_target(y, table.rows)
-        rows = np.arange(table.rows)
+        target = self._target(table, y, groups=groups)
+        y, rows = target.y, np.arange(table.rows)
+        cv = self.cv if isinstance(self.cv, Integral) else PredefinedSplit(target.fold)
         if self.max_samples is not None and table.rows > self.max_samples:
             rows = np.sort(rng.choice(table.rows, self.max_samples, replace=False))
-        fold = assign_folds(self.cv, y, check_groups(groups, table.rows), rows, rng)
-        terminals = Terminals.fit(find_inputs(table), table.read, table.rows)
+        fold = assign_folds(cv, y, check_groups(groups, table.rows), rows, rng)
+        found = find_inputs(table, target)
+        table = cross_fit(table, found, target)
+        terminals = Terminals.fit(found, table.read, table.rows)
         sample = table.take(rows) if len(rows) < table.rows else table
         breeder = Breeder(
             make_primitives(self.operators, np.ones(len(terminals) + 1)),

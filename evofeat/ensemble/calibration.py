@@ -54,6 +54,11 @@ class Calibration(NamedTuple):
         bias[present] = best[1:]
         return cls(floor, float(best[0]), bias)
 
+    def shrink(self, trust: float, shares: np.ndarray) -> "Calibration":
+        """Keep `trust` of each log-odds' departure from the class `shares`."""
+        bias = trust * self.bias + (1 - trust) * np.log(np.where(shares > 0, shares, 1))
+        return Calibration(self.floor, trust * self.power, np.where(shares > 0, bias, ABSENT))
+
     def apply(self, proba: np.ndarray) -> np.ndarray:
         """`proba` (classes, rows), corrected, up to a factor for each row."""
         logs = self.power * np.log(proba.astype(float) + self.floor) + self.bias[:, None]

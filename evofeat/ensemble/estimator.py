@@ -3,7 +3,9 @@
 import itertools
 import math
 import time
+from collections import deque
 from collections.abc import Sequence
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, NamedTuple, Self
 
@@ -17,6 +19,7 @@ from evofeat.base import (
     check_rate,
     check_search_parameters,
     draw_seed,
+    inputs_of,
     progress,
 )
 from evofeat.ensemble.archive import Archive
@@ -36,13 +39,13 @@ from evofeat.formulas.terminals import Terminals
 from evofeat.kernels.gp.prefix import MAX_HEIGHT
 from evofeat.kernels.threads import Workers
 from evofeat.saving import Arrays, Description, pack_classes, saveable, unpack_classes
-from evofeat.tables.schema import Schema, find_inputs
+from evofeat.tables.schema import Schema, check_size, find_inputs
 from evofeat.tables.table import Table
-from evofeat.tables.target import MAX_CLASSES
+from evofeat.tables.target import MAX_CLASSES, Target, class_target
 
 PAPER_OPERATORS = ("add", "sub", "mul", "aq", "max", "min", "sqrt", "sin", "cos", "neg")
 #: The steps that the paper lacks. None switches one off.
-ADDITIONS = ("n_pairs", "n_finalists", "calibration")
+ADDITIONS = ("n_pairs", "n_finalists", "calibration", "cleaning")
 _PAPER: dict[str, Any] = {
     **dict.fromkeys(ADDITIONS),
     "population_size": 200,
@@ -106,7 +109,11 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
         Feature sets that stacking tries, beside plain columns, under learners of several
         strengths. With None the search's archive is the ensemble.
     calibration : "logistic" or None
-        Correct the ensemble's probabilities, on its out-of-fold predictions.
+        Correct the ensemble's probabilities, on its out-of-fold predictions. If its score could be
+        luck, nested cross-validation moves them towards the class shares.
+    cleaning : "auto" or None
+        Mend wild cells, merge the copies that oversampling made, and hold new rows to the range
+        of the training rows.
     class_weight : None, "balanced" or dict
         With None, probabilities reflect the class frequencies.
     n_formulas : int
@@ -156,6 +163,7 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
         n_pairs: int | None = 100,
         n_finalists: int | None = 24,
         calibration: str | None = "logistic",
+        cleaning: str | None = "auto",
         class_weight: str | dict[Any, float] | None = None,
         n_formulas: int = 10,
         max_samples: int | str | None = "auto",
@@ -180,6 +188,7 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
         self.n_pairs = n_pairs
         self.n_finalists = n_finalists
         self.calibration = calibration
+        self.cleaning = cleaning
         self.class_weight = class_weight
         self.n_formulas = n_formulas
         self.max_samples = max_samples
@@ -211,8 +220,16 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
             problem = setup.data.folded(setup.terminals)
             evaluate = Evaluator(problem, self.n_features, workers)
             last = self._restore(evaluate) if resuming else None
-            steps = self.learners, self.n_finalists or 0, bool(self.calibration)
-            builder = EnsembleBuilder(setup.data, setup.terminals, evaluate, setup.seed, *steps)
+            steps = (
+                self.learners,
+                self.n_finalists or 0,
+                bool(self.calibration),
+                bool(self.cleaning),
+            )
+            again = partial(self._search_again, setup)
+            builder = EnsembleBuilder(
+                setup.data, setup.terminals, evaluate, setup.seed, *steps, again
+            )
 
             def end_of_search() -> float:
                 members = len(last.archive.members) if last else self.population_size / 4
@@ -250,18 +267,33 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
     def _set_up(self, X: Any, y: Any, sample_weight: Any, groups: Any, resuming: bool) -> _Setup:
         seed = self._checkpoint.seed if resuming else draw_seed(self.random_state)
         table = self._open(X) if resuming else Table(X)
+        check_size(table.rows, len(table.names))
+        target = self._target(table, y, sample_weight, groups)
         data = TrainingSet(
-            table, y, sample_weight, groups, self.class_weight, self.cv, self.max_samples, seed
+            table, target, groups, self.class_weight, self.cv, self.max_samples, seed
         )
         if resuming:
             self._check_resumable(data.task.classes)
+            data.cross_fit(inputs_of(self._terminals.expressions))
             return _Setup(
                 data, self._schema, self._terminals, self._checkpoint.n_seed_formulas, seed
             )
-        inputs = find_inputs(data.table)
+        inputs = find_inputs(data.table, data.target, bool(self.cleaning))
+        data.cross_fit(inputs)
         given = parse(self.seed_formulas or [], inputs)
         terminals = Terminals.fit([*inputs, *given], data.table.read, data.table.rows)
         return _Setup(data, Schema(table.names, table.named), terminals, len(given), seed)
+
+    def _target(
+        self, table: Table, y: Any, sample_weight: Any = None, groups: Any = None
+    ) -> Target:
+        return class_target(table, y, sample_weight, groups, self.cv, bool(self.cleaning))
+
+    def _search_again(self, setup: _Setup, evaluate: Evaluator, deadline: float) -> Archive:
+        """A search of half the length on other rows, for the nested check."""
+        settings = self._settings(setup, evaluate.problem, resuming=False)
+        search = evolve(evaluate, settings, setup.seed, None, lambda: deadline)
+        return deque(itertools.islice(search, self.generations // 2 + 1), maxlen=1)[0].archive
 
     def _settings(self, setup: _Setup, problem: Problem, resuming: bool) -> Settings:
         found: dict[str, Any] = {
@@ -309,6 +341,8 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
         if description["version"] == 1:
             upgrade_format_1(arrays)
             self.set_params(**dict.fromkeys(ADDITIONS))
+        if description["version"] < 4:
+            self.cleaning = None
         if self.cv is None:  # a splitter, which a file cannot hold
             self.cv = 5
         self.classes_ = unpack_classes(description)
@@ -337,6 +371,8 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
                 check_scalar(getattr(self, name), name, Integral, min_val=1, max_val=most)
         if self.calibration not in ("logistic", None):
             raise ValueError(f"calibration must be 'logistic' or None, not {self.calibration!r}")
+        if self.cleaning not in ("auto", None):
+            raise ValueError(f"cleaning must be 'auto' or None, not {self.cleaning!r}")
         for name in ("lexicase", "self_competitive", "warm_start"):
             check_scalar(getattr(self, name), name, (bool, np.bool_))
         if not _is_list(self.learners) or not self.learners or set(self.learners) - set(FAMILIES):

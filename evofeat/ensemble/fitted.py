@@ -25,6 +25,7 @@ class FittedEnsemble:
     fitted: list[Fitted]
     classes: int
     calibration: Calibration | None
+    limits: np.ndarray | None = None  # (2, terminals): the range to which new rows are held
 
     @classmethod
     def refit(
@@ -75,6 +76,8 @@ class FittedEnsemble:
 
         def predict(part: int, _: int) -> None:
             chunk = np.ascontiguousarray(columns[:, part * CHUNK : (part + 1) * CHUNK])
+            if self.limits is not None:
+                np.clip(chunk, *self.limits[:, :, None], out=chunk)
             buffer = FeatureBuffer(self.genomes.n_features, chunk.shape[1])
             proba, whole = aligned_zeros(2, self.classes, chunk.shape[1])
             for run in runs:

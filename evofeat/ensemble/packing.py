@@ -33,6 +33,8 @@ def pack(
     arrays |= {"picks": ensemble.picks, "archive/picks": checkpoint.picks}
     if ensemble.calibration:
         arrays["calibration"] = np.hstack(ensemble.calibration)
+    if ensemble.limits is not None:
+        arrays["limits"] = ensemble.limits
     groups = {
         "members": ensemble.genomes,
         "population": checkpoint.population,
@@ -113,7 +115,9 @@ def unpack(
         floor, power, *bias = array("calibration", "f8", 2 + classes).tolist()
         calibration = Calibration(floor, power, np.array(bias))
     picks = array("picks", "i8", len(members))
-    ensemble = FittedEnsemble(members, picks, learners, classes, calibration)
+    require(picks.min() > 0 and np.all(terminals.scale > 0), "picks or scale")
+    limits = array("limits", "f4", 2, count) if "limits" in arrays else None
+    ensemble = FittedEnsemble(members, picks, learners, classes, calibration, limits)
     checkpoint = Checkpoint(
         description["seed"],
         population,

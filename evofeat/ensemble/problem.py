@@ -44,5 +44,11 @@ class Problem:
         return len(self.y)
 
     @property
+    def class_shares(self) -> np.ndarray:
+        """Of the weight."""
+        mass = np.bincount(self.y, self.weight, self.task.outputs)
+        return mass / mass.sum()
+
+    @property
     def folds(self) -> int:
         return len(self.bounds) - 1

@@ -1,17 +1,21 @@
 """What `fit` was given, checked, and cut into the problems that the search and the refit solve."""
 
+import copy
+from collections.abc import Iterable
 from numbers import Integral
 from typing import Any
 
 import numpy as np
+from sklearn.model_selection import PredefinedSplit
 
 from evofeat.ensemble.problem import Problem
 from evofeat.formulas.terminals import Terminals
 from evofeat.kernels.simd.vectors import aligned_zeros
+from evofeat.tables.encoding import cross_fit
+from evofeat.tables.inputs import Input
 from evofeat.tables.rows import assign_folds, check_groups, sample_rows
-from evofeat.tables.schema import check_size
 from evofeat.tables.table import Table
-from evofeat.tables.target import check_weights, encode_target
+from evofeat.tables.target import Target
 from evofeat.tables.task import Classification, class_weights
 
 MIN_WEIGHT = 1e-9  # of the mean; a lighter row vanishes in float32 sums, and is dropped
@@ -27,22 +31,20 @@ class TrainingSet:
     def __init__(
         self,
         table: Table,
-        y: Any,
-        sample_weight: Any,
+        target: Target,
         groups: Any,
         class_weight: Any,
         cv: Any,
         max_samples: Any,
         seed: int,
     ) -> None:
-        check_size(table.rows, len(table.names))
-        classes, y = encode_target(y, table.rows)
-        weight = check_weights(sample_weight, table.rows)
-        weight = weight / weight.max()
+        y, classes, weight = target.y, target.classes, target.weight
+        assert classes is not None
         groups = check_groups(groups, table.rows)
         kept = np.flatnonzero(weight > MIN_WEIGHT * weight.mean())
         self.table = table if len(kept) == table.rows else table.take(kept)
         self.y, self.weight = y[kept], weight[kept] / weight[kept].mean()
+        self.target = target.take(kept)
         if self.y.min() == self.y.max():
             raise ValueError("sample_weight leaves only one class; at least two are needed")
         self.task = Classification(
@@ -52,6 +54,7 @@ class TrainingSet:
         rng = np.random.default_rng([seed, 0, 1])
         limit = automatic_sample(self.task.outputs) if max_samples == "auto" else max_samples
         rows, correction = sample_rows(self.task.strata(self.y), limit or len(kept), rng)
+        cv = cv if isinstance(cv, Integral) else PredefinedSplit(target.fold)  # split only once
         fold = assign_folds(cv, self.task.strata(y), groups, kept[rows], rng)
         order = np.argsort(fold, kind="stable")
         self._rows, self._fold = rows[order], fold[order]
@@ -59,6 +62,20 @@ class TrainingSet:
         self.sampled = len(rows) < len(kept)
         self._cv, self._seed = cv, seed
         self._groups = None if groups is None else groups[kept]
+
+    def cross_fit(self, inputs: Iterable[Input]) -> None:
+        """From now on, no row's target encoding holds its own label."""
+        self.table = cross_fit(self.table, inputs, self.target)
+
+    def without(self, held_out: np.ndarray) -> "TrainingSet | None":
+        """The search's other rows, unless they are too few to search on."""
+        rest, kept = copy.copy(self), ~held_out
+        rest._rows, rest._sample_weight = self._rows[kept], self._sample_weight[kept]
+        rest._fold, rest.sampled = np.unique(self._fold[kept], return_inverse=True)[1], False
+        if not rest._fold.any() and self._groups is None:
+            rest._fold = np.arange(kept.sum()) * 2 // kept.sum()
+        rest._cv = 2 if isinstance(self._cv, Integral) else self._cv
+        return rest if rest._fold.any() and np.ptp(self.y[rest._rows]) else None
 
     def folded(self, terminals: Terminals) -> Problem:
         """The search's problem."""

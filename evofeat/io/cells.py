@@ -129,9 +129,10 @@ def _decimal_mark(columns: list[Column]) -> str:
         cells = column.sample if column.stored_numbers is None else []
         if not any("." in cell or "," in cell for cell in cells):
             cells = _sample(column.typed.filter(pc.match_substring_regex(column.typed, "[.,]")))
+        ticks = _are_tick_boxes(cells)
         for cell in cells:
             point, comma = read_number(cell, "."), read_number(cell, ",")
-            if (point is None) != (comma is None):
+            if (point is None) != (comma is None) and not ticks:
                 proofs.setdefault("," if point is None else ".", (column, cell))
                 break
             if point != comma:
@@ -141,8 +142,19 @@ def _decimal_mark(columns: list[Column]) -> str:
         (column, cell), (other, example) = proofs[","], proofs["."]
         column.refuse(cell, f"has a decimal comma, but {other.name!r} has {example!r}", remedy)
     if doubt and not proofs:
-        doubt[0].refuse(doubt[1], "could have decimals or thousands", remedy)
+        other_reading = "thousands" if is_number(doubt[1], ".") else "be a list of codes"
+        doubt[0].refuse(doubt[1], f"could have decimals or {other_reading}", remedy)
     return next(iter(proofs), ".")
+
+
+def _are_tick_boxes(cells: list[str]) -> bool:
+    """Whether the commas may divide a respondent's choices, as in 1,3 and 3,1,2."""
+    lists = [cell.split(",") for cell in cells if "," in cell]
+    if not lists or not all(re.fullmatch(r"1?\d", code) for codes in lists for code in codes):
+        return False
+    if max(map(len, lists)) > 2:
+        return True
+    return all(0 < int(a) < int(b) for a, b in lists) and any(b in cells for _, b in lists)
 
 
 def _numbers(column: Column, mark: str) -> np.ndarray | None:

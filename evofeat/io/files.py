@@ -42,7 +42,7 @@ def read_table(
         The row that holds the column names, or 0 if none does.
     skip_rows : list of int
         Rows to leave out, such as units or totals. Any list, even an empty one, also turns off
-        the check for a last row of totals or notes.
+        the checks for extra header rows, comments, and a last row of totals or notes.
     decimal : "." or ","
         The decimal mark.
     dayfirst : bool

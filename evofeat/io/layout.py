@@ -6,11 +6,12 @@ from typing import NoReturn
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from evofeat.io.cells import Column
 from evofeat.io.grids import TOP_ROWS, Grid
-from evofeat.io.spellings import SPACES, is_number, tidy
+from evofeat.io.spellings import GAPS, SPACES, is_date, is_number, tidy
 from evofeat.tables.table import listed
 
 _SUMMARY = re.compile(r"(?i)((grand |sub-?)?totals?|sum|summe|gesamt|average|mean|合计|合計):?")
@@ -66,6 +67,8 @@ def find_columns(grid: Grid, header_row: int | None, skip_rows: list[int] | None
             "header_row= if the names are in another row (0 if there are none)."
         )
     if skip_rows is None:
+        _check_extra_headers(columns)
+        _check_comments(columns[0])
         _check_last_row(columns)
     return columns
 
@@ -98,6 +101,41 @@ def _find_header(top: dict[int, list[str]]) -> int:
             f"header_row=0 if the file has no names, or header_row={header} if these are they."
         )
     return header
+
+
+def _check_extra_headers(columns: list[Column]) -> None:
+    """Surveys put questions and codes under the names, and joined files repeat the names."""
+    count, suspects = len(columns[0].rows), []
+    for at in range(min(3, count) if count >= 10 else 0):
+        cells = [(column, column.text[at].as_py()) for column in columns]
+        if any(is_number(cell) or is_date(cell) for _, cell in cells):
+            break
+        alone = [
+            pc.sum(pc.equal(column.text, cell)).as_py() == 1
+            for column, cell in cells
+            if cell and pc.count_distinct(column.text).as_py() <= 3 + count / 10
+        ]
+        unlike = any(column.mostly(is_number) and not cell for column, cell in cells)
+        if not any(alone) or not (unlike or all(alone)):
+            break
+        suspects.append(at)
+    repeats = np.flatnonzero(pc.equal(columns[0].text, columns[0].name))[:TOP_ROWS]
+    suspects += [at for at in repeats if all(c.text[at].as_py() == c.name for c in columns[:9])]
+    if suspects:
+        _refuse_rows(columns[0].rows[np.unique(suspects)].tolist(), "more of the header")
+
+
+def _check_comments(first: Column) -> None:
+    marked = pc.and_not(pc.starts_with(first.text, "#"), pc.is_in(first.text, pa.array(GAPS)))
+    if 0 < len(rows := first.rows[marked.to_numpy()]) < len(first.rows) / 2:
+        _refuse_rows(rows[:TOP_ROWS].tolist(), "comments")
+
+
+def _refuse_rows(rows: list[int], what: str) -> NoReturn:
+    raise ValueError(
+        f"the rows {rows} look like {what}. Pass skip_rows={rows} to leave them out, or "
+        "skip_rows=[] to keep them. If the column names are among them, pass header_row=."
+    )
 
 
 def _check_last_row(columns: list[Column]) -> None:

@@ -2,16 +2,20 @@
 
 import keyword
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from evofeat.kernels.gp.operators import OPERATORS
 from evofeat.tables import readers
 
-PARSERS = {f.__name__: f for f in (readers.numbers, readers.labels, readers.dates)}
+PARSERS: dict[str, Callable[..., Any]] = {
+    name: getattr(readers, name)
+    for name in ("numbers", "numerals", "seconds", "words", "labels", "dates")
+}
 EXTRACTORS: dict[str, Callable[..., Any]] = {
-    f.__name__: f for f in (readers.fill, readers.missing, readers.equals, readers.calendar)
+    name: getattr(readers, name)
+    for name in ("fill", "clip", "missing", "equals", "rank", "average", "calendar")
 }
 DATE_PARTS = ("days", "month", "weekday", "hour")
 
@@ -33,10 +37,12 @@ class Input:
     extractor: str
     arguments: tuple[Any, ...] = ()
     had_gaps: bool = False  # in training; only then does the formula's text mention the filling
+    label: str | None = None  # as formulas print it: the level of `equals`, the class of `average`
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Input":
-        found = replace(cls(**fields), arguments=tuple(fields["arguments"]))
+        arguments = (tuple(a) if isinstance(a, list) else a for a in fields["arguments"])
+        found = replace(cls(**fields), arguments=tuple(arguments))
         if found.parser not in PARSERS or found.extractor not in EXTRACTORS:
             raise ValueError(f"unknown kind of input: {fields}")
         return found
@@ -46,11 +52,35 @@ class Input:
         return PARSERS[self.parser], EXTRACTORS[self.extractor]
 
     def spellings(self, name: str | None = None) -> tuple[str, str]:
-        """The input as text, in full and without the filling of gaps."""
+        """The input as text, in full and without the mending of gaps and wild cells."""
         name = quote(self.column) if name is None else name
-        if self.extractor == "missing" or self.arguments == (None,):
-            return (f"missing({name})",) * 2
-        if self.extractor == "equals":
-            return (f"({name} == {self.arguments[0]!r})",) * 2
-        short = f"{self.arguments[0]}({name})" if self.extractor == "calendar" else name
-        return f"fill({short}, {self.arguments[-1]:.15g})" if self.had_gaps else short, short
+        match self.extractor, self.arguments:
+            case "fill", (median,):
+                return self._mended(name, median), name
+            case "clip", (median, low, high, *markers):
+                return self._mended(_without(name, markers), median, low, high), name
+            case "calendar", (part, median, *rest):
+                return self._mended(f"{part}({name})", median, *rest[1:]), f"{part}({name})"
+            case "missing", markers:
+                return f"missing({_without(name, markers)})", f"missing({name})"
+            case "equals", (None,) if self.label is None:
+                text = f"missing({name})"
+            case "equals", (level,):
+                text = f"({name} == {self.label or repr(level)})"
+            case "average", _:
+                text = f"share({name}, {self.label})" if self.label else f"mean({name})"
+            case _:
+                text = f"{self.extractor}({name})"
+        return text, text
+
+    def _mended(self, text: str, median: float, low: Any = None, high: Any = None) -> str:
+        if self.had_gaps:
+            text = f"fill({text}, {median:.15g})"
+        if low is None and high is None:
+            return text
+        bounds = ("None" if bound is None else f"{bound:.15g}" for bound in (low, high))
+        return f"clip({text}, {', '.join(bounds)})"
+
+
+def _without(name: str, markers: Sequence[float]) -> str:
+    return f"nullif({name}, {', '.join(f'{m:.15g}' for m in markers)})" if markers else name

@@ -55,15 +55,21 @@ def assign_folds(
         if (count := len(np.unique(groups))) < int(cv):
             raise ValueError(f"groups has {count} distinct values, too few for cv={cv} folds")
         cv = StratifiedGroupKFold(int(cv), shuffle=True, random_state=int(rng.integers(2**31)))
-    fold, tested = np.zeros(len(y), np.int64), np.zeros(len(y), np.int64)
+    fold, tested = np.full(len(y), -1), np.zeros(len(y), np.int64)
+    complementary = forward = True
     for f, (train, test) in enumerate(check_cv(cv).split(np.empty((len(y), 0)), y, groups)):
         fold[test] = f
         tested[test] += 1
-        if len(train) + len(test) != len(y) or tested.max() > 1:
-            tested[:] = 0
+        complementary &= len(train) + len(test) == len(y)
+        forward &= np.max(train, initial=-1) < np.min(test, initial=len(y))
+        if tested.max() > 1:
             break
-    if not tested.all():
-        raise ValueError("cv must hold out each row exactly once and train on all the others")
+    if tested.max() > 1 or not (forward or (complementary and tested.all())):
+        raise ValueError(
+            "cv must hold out each row exactly once and train on all the others, or else train on "
+            "earlier rows than it holds out, as TimeSeriesSplit does"
+        )
+    fold -= fold.min()  # the earliest rows, which a forward splitter never holds out, are one more
     if groups is not None and len(np.unique(groups * (fold.max() + 1) + fold)) > len(set(groups)):
         raise ValueError("cv splits a group across folds; use an integer or a group-aware splitter")
     fold = np.unique(fold[rows], return_inverse=True)[1]

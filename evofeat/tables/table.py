@@ -53,6 +53,7 @@ class Table:
         if not self.rows or not self.names:
             raise ValueError(f"X has {self.rows} rows and {len(self.names)} columns: it is empty")
         self._parsed: tuple[Any, Any] = (None, None)
+        self.cross_fitted: dict[Input, np.ndarray] = {}  # read in place of those inputs
 
     def rename(self, names: list[str]) -> None:
         self.names = names
@@ -64,6 +65,7 @@ class Table:
     def take(self, rows: np.ndarray) -> "Table":
         part = Table(self._source.iloc[rows] if self.named else self._source[rows])
         part.rename(self.names)
+        part.cross_fitted = {found: values[rows] for found, values in self.cross_fitted.items()}
         return part
 
     def column(self, name: str) -> pd.Series:
@@ -91,4 +93,10 @@ class Table:
         return self._parsed[1]
 
     def read(self, wanted: Input) -> np.ndarray:
-        return wanted.functions[1](self.parse(wanted.column, wanted.parser), *wanted.arguments)
+        if self.cross_fitted and wanted in self.cross_fitted:
+            return self.cross_fitted[wanted]
+        parsed = self.parse(wanted.column, wanted.parser)
+        try:
+            return wanted.functions[1](parsed, *wanted.arguments)
+        except ValueError as error:
+            raise ValueError(f"Cannot read column {wanted.column!r}: {error}") from None

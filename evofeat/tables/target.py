@@ -1,12 +1,57 @@
 """Checks and encodes class labels and row weights."""
 
-from typing import Any
+from numbers import Integral
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from sklearn.utils import column_or_1d
 
+from evofeat.tables.copies import find_originals
+from evofeat.tables.rows import assign_folds, check_groups
+from evofeat.tables.table import Table
+
 MAX_CLASSES = 200
+ENCODING_FOLDS = 5
+
+
+class Target(NamedTuple):
+    """What target encoding learns from. Each array but `classes` has an entry for each row."""
+
+    y: np.ndarray  # positions in `classes`, or numbers
+    classes: np.ndarray | None  # None for numbers
+    weight: np.ndarray
+    fold: np.ndarray  # a row is encoded by the other folds' rows
+
+    def take(self, rows: np.ndarray) -> "Target":
+        return Target(self.y[rows], self.classes, self.weight[rows], self.fold[rows])
+
+
+def class_target(
+    table: Table,
+    y: Any,
+    sample_weight: Any = None,
+    groups: Any = None,
+    cv: Any = ENCODING_FOLDS,
+    clean: bool = True,
+) -> Target:
+    """What `fit` was given beside X, checked.
+
+    The folds are a splitter's own, or else five that keep groups whole and need no seed, so that
+    `fit` and `fit_transform` agree on them. With `clean`, a row takes over its copies' weight.
+    """
+    classes, y = encode_target(y, table.rows)
+    weight, groups = check_weights(sample_weight, table.rows), check_groups(groups, table.rows)
+    rows, rng = np.arange(table.rows), np.random.default_rng(0)
+    originals = find_originals(table, y) if clean else rows
+    if groups is not None:
+        originals = np.where(groups[originals] == groups, originals, rows)
+    if isinstance(cv, Integral):
+        fold = rng.permutation(table.rows)[rows if groups is None else groups] % ENCODING_FOLDS
+    else:
+        fold = assign_folds(cv, y, groups, rows, rng)
+    weight = np.bincount(originals, weight / weight.max(), table.rows)
+    return Target(y, classes, weight, fold[originals])
 
 
 def encode_target(y: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:

@@ -190,7 +190,7 @@ def test_gaps_among_dates_truths_and_text(read):
         ("a,b\n12%,x\n13,y\n", "another unit"),
         ("a b\n1 2\n", "separator="),
         ("a,b\nkg,x\n" + "1,x\n" * 20, "'kg' in row 2"),
-        ("a,b\n1,x\n" + ("a,b\n" + "1,x\n" * 9) * 2, "'a' in row 3"),
+        ("a,b\n1,x\n" + ("a,b\n" + "1,x\n" * 9) * 2, r"rows \[3, 13\] look like more of the header"),
         ("a,b\n13/01/55,x\n", "1955 or 2055"),
         ("a,b,\nx,y,z\nu,v,w\n", "header_row=1"),
         (b"PK\x03\x04 cut short", "damaged"),

@@ -75,7 +75,7 @@ def test_rows_rebuilt_one_at_a_time_give_the_same_numbers():
 def test_unique_text_adds_no_inputs_and_many_levels_add_few():
     X = pd.DataFrame({"id": [f"p{i}" for i in range(1000)], "town": np.arange(1000) % 100})
     with pytest.warns(UserWarning, match="'id'"):
-        assert len(texts(X.astype(str))) == 32
+        assert len(texts(X.astype(str))) == 1 + 32
 
 
 @pytest.mark.parametrize(("shift", "unit"), [(1.7e9, 10), (0, 1e-300), (0, 1e30), (0, 1e300)])
