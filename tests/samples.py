@@ -46,3 +46,11 @@ def mixed(rows=300, seed=0, colours=("red", "green", "blue")):
         }
     )
     return X, pd.Series(np.where((dose > 50) == (colour == "red"), "yes", "no"))
+
+
+def districts(rows=2000):
+    """A hundred levels, each of which decides the label but for a tenth of its rows."""
+    rng = np.random.default_rng(0)
+    level = rng.integers(100, size=rows)
+    X = pd.DataFrame({"district": [f"D{n}" for n in level], "other": rng.normal(size=rows)})
+    return X, np.where((rng.random(100) < 0.5)[level] ^ (rng.random(rows) < 0.1), "yes", "no")

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from sklearn.model_selection import KFold
 
-from evofeat import CoevolutionTransformer, load
+from evofeat import CoevolutionTransformer, load, saving
 from tests.samples import mixed, small, xor
 
 FIXTURES = Path(__file__).with_name("models")
@@ -28,15 +28,18 @@ def path(model, tmp_path):
     return tmp_path / "model.evofeat"
 
 
-def rewrite(path, name, change):
+def rewrite(path, name, change, checksums=True):
     with zipfile.ZipFile(path) as bundle:
         entries = {entry: bundle.read(entry) for entry in bundle.namelist()}
     if name.endswith(".json"):
-        entries[name] = json.dumps(change(json.loads(entries[name])))
+        entries[name] = json.dumps(change(json.loads(entries[name]))).encode()
     else:
         array, entries[name] = change(np.load(io.BytesIO(entries[name]))), io.BytesIO()
         np.save(entries[name], array)
         entries[name] = entries[name].getvalue()
+    if checksums:
+        del entries[saving.CHECKSUMS]
+        entries[saving.CHECKSUMS] = saving._checksums(entries)
     with zipfile.ZipFile(path, "w") as bundle:
         for entry, content in entries.items():
             bundle.writestr(entry, content)
@@ -159,6 +162,27 @@ def test_inconsistent_content_never_reaches_a_kernel(path, name, change):
     rewrite(path, name, change)
     with pytest.raises(ValueError, match="damaged"):
         load(path)
+
+
+@pytest.mark.parametrize("lost", ["calibration.npy", "limits.npy", saving.CHECKSUMS])
+def test_a_lost_entry_is_damage(path, lost):
+    with zipfile.ZipFile(path) as whole, zipfile.ZipFile(path.with_name("part"), "w") as part:
+        for name in set(whole.namelist()) - {lost}:
+            part.writestr(name, whole.read(name))
+    with pytest.raises(ValueError, match="lost or changed"):
+        load(path.with_name("part"))
+
+
+def test_a_zeroed_array_is_damage(path):
+    rewrite(path, "centre.npy", np.zeros_like, checksums=False)
+    with pytest.raises(ValueError, match="lost or changed"):
+        load(path)
+
+
+def test_saving_again_keeps_the_mode(model, path):
+    path.chmod(0o600)
+    model.save(path)
+    assert path.stat().st_mode & 0o777 == 0o600
 
 
 def test_a_newer_format_asks_for_an_upgrade(path):

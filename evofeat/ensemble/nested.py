@@ -16,8 +16,6 @@ from evofeat.kernels.simd.vectors import aligned_zeros, padded
 from evofeat.kernels.threads import Workers
 
 OUTER_FOLDS = 3
-LUCK = 20  # times log(terminals) to this power: more summed log loss than noise is seen to save
-LUCK_POWER = 1.0
 TRUSTS = np.linspace(0, 1, 41)
 #: Before the check, no trust, full trust and anything between are equally likely.
 PRIOR = np.where(TRUSTS % 1 == 0, 1, 1 / (len(TRUSTS) - 2))
@@ -28,7 +26,7 @@ def could_be_luck(proba: np.ndarray, problem: Problem) -> bool:
     shares = problem.class_shares[problem.y]
     gain = np.log(proba[problem.y, np.arange(problem.rows)] / proba.sum(axis=0) / shares + 1e-9)
     saved = np.average(gain, weights=problem.weight) * problem.rows
-    return saved < LUCK * np.log(len(problem.columns) + 2) ** LUCK_POWER
+    return saved < 8 + 2.5 * np.log(len(problem.columns) + 1) ** 2  # about twice what noise gives
 
 
 def measure_trust(

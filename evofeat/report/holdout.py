@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,11 +11,12 @@ from statsmodels.regression.linear_model import OLS
 from threadpoolctl import threadpool_limits
 
 from evofeat.baselines import LightGBM, logistic
-from evofeat.tables.rows import assign_folds
+from evofeat.report.rows import Rows, Split, make_splits
+from evofeat.tables.encoding import cross_fit
 from evofeat.tables.schema import find_inputs
 from evofeat.tables.table import Table
+from evofeat.tables.target import class_target
 
-ENOUGH_HELD_OUT = 5_000  # rows; a large table reaches this without using all five folds
 TUNING_ROWS = 20_000
 PENALTIES = (0.001, 0.01, 0.03, 0.1, 0.3, 1.0, 10.0, 100.0)  # values of C
 TREE_SHAPES = ({"num_leaves": 4, "min_data_in_leaf": 5}, {"num_leaves": 31, "min_data_in_leaf": 20})
@@ -26,42 +27,6 @@ RAW = (LINEAR, BOOSTED)
 CONSTRUCTED = (f"{LINEAR} + formulas", f"{BOOSTED} + formulas", EVOFEAT)
 GAIN_LEVEL = 0.99  # of the intervals for gains, since six are looked at
 
-Split = tuple[np.ndarray, np.ndarray]
-
-
-class Rows(NamedTuple):
-    """Labelled rows, with the group of each if rows are related."""
-
-    X: pd.DataFrame
-    y: np.ndarray
-    groups: np.ndarray | None = None
-
-    def take(self, rows: np.ndarray) -> "Rows":
-        groups = None if self.groups is None else self.groups[rows]
-        return Rows(self.X.iloc[rows], self.y[rows], groups)
-
-
-def make_splits(rows: Rows, seed: int, folds: int = 5) -> list[Split]:
-    """Stratified (train, test) positions that keep groups whole.
-
-    A class that would fall into one fold is never held out, so that every model knows every class.
-    """
-    y = pd.factorize(rows.y)[0]
-    groups = np.arange(len(y)) if rows.groups is None else pd.factorize(rows.groups)[0]
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The least populated class")
-        given = None if rows.groups is None else groups
-        fold = assign_folds(folds, y, given, np.arange(len(y)), np.random.default_rng(seed))
-    confined = pd.Series(fold).groupby(y).transform("nunique").to_numpy() == 1
-    fold[np.isin(groups, groups[confined])] = -1
-    if fold.max() < 0:
-        raise ValueError("No rows can be held out: each class lies in too few rows or groups")
-    splits: list[Split] = []
-    for number in np.unique(fold[fold >= 0]):
-        if sum(len(test) for _, test in splits) < ENOUGH_HELD_OUT:
-            splits.append((np.flatnonzero(fold != number), np.flatnonzero(fold == number)))
-    return splits
-
 
 def predict_all(model: Any, train: Rows, test: pd.DataFrame, seed: int) -> dict[str, np.ndarray]:
     """Each model's probabilities for `test`. `model` is an EvoFeatClassifier fitted on `train`.
@@ -70,13 +35,17 @@ def predict_all(model: Any, train: Rows, test: pd.DataFrame, seed: int) -> dict[
     """
     y = np.unique(train.y, return_inverse=True)[1]
     tables = [Table(X[model.feature_names_in_]) for X in (train.X, test)]
+    target = class_target(tables[0], train.y, groups=train.groups, cv=model.cv)
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "No value is common enough")  # the model has said so
-        inputs = find_inputs(tables[0])
+        warnings.filterwarnings("ignore", "The text columns")  # the model has said so
+        inputs = find_inputs(tables[0], target)
+    tables[0] = cross_fit(tables[0], inputs, target)
     if not inputs:
         raise ValueError("No column varies among the training rows, so there is nothing to learn")
     raw = [np.column_stack([table.read(wanted) for wanted in inputs]) for table in tables]
-    seen, new = (np.asarray(model.transform(X)) for X in (train.X, test))
+    raw[1] = raw[1].clip(raw[0].min(axis=0), raw[0].max(axis=0))  # as the model does
+    seen = model._training_features(train.X, train.y, groups=train.groups)
+    new = np.asarray(model.transform(test))
     new = new.clip(seen.min(axis=0), seen.max(axis=0))  # or one quotient could swamp a linear model
     wider = [np.hstack(pair) for pair in zip(raw, (seen, new), strict=True)]
 
@@ -92,10 +61,16 @@ def predict_all(model: Any, train: Rows, test: pd.DataFrame, seed: int) -> dict[
 
 def _tuning_splits(train: Rows, seed: int) -> list[Split]:
     splits, rng = [], np.random.default_rng(seed)
-    for fit, check in make_splits(train, seed, folds=3):
-        if len(fit) > TUNING_ROWS:  # a sample, with at least one row of each class
-            one_each = fit[np.unique(train.y[fit], return_index=True)[1]]
-            fit = np.union1d(rng.choice(fit, TUNING_ROWS, replace=False), one_each)
+    try:
+        folds = make_splits(train, seed, folds=3)
+    except ValueError:  # too few moments to tune on later ones
+        folds = make_splits(train._replace(time=None), seed, folds=3)
+    for fit, check in folds:
+        if len(fit) > TUNING_ROWS:
+            fit = rng.choice(fit, TUNING_ROWS, replace=False)
+        absent = ~np.isin(train.y, train.y[fit])  # every model must know every class
+        first = np.flatnonzero(absent)[np.unique(train.y[absent], return_index=True)[1]]
+        fit = np.union1d(fit, first)
         splits.append((fit, rng.permutation(check)[:TUNING_ROWS]))
     return splits
 
@@ -149,7 +124,21 @@ class Comparison:
         y = np.unique(rows.y, return_inverse=True)[1][tested]
         self._units = tested if rows.groups is None else pd.factorize(rows.groups[tested])[0]
         self._classes = pd.get_dummies(y).to_numpy(float)
-        pooled = {name: np.vstack([part[name] for part in predictions]) for name in predictions[0]}
+        classes = np.unique(rows.y)
+
+        def widen(p: np.ndarray, train: np.ndarray) -> np.ndarray:
+            """A class that first occurs after the training rows has no chance."""
+            return (
+                p
+                if p.shape[1] == len(classes)
+                else p @ (np.unique(rows.y[train])[:, None] == classes)
+            )
+
+        parts = list(zip(predictions, splits, strict=True))
+        pooled = {
+            name: np.vstack([widen(part[name], train) for part, (train, _) in parts])
+            for name in predictions[0]
+        }
         self._losses = {name: _losses(p, y) for name, p in pooled.items()}
         # Dividing by the class shares gives the decision that suits balanced accuracy. The floor
         # keeps a class of a few stray rows from winning everywhere.

@@ -14,11 +14,10 @@ from matplotlib.figure import Figure
 from scipy.special import expit
 
 from evofeat.plots import PALETTE
-from evofeat.report.holdout import GAIN_LEVEL, RAW, Comparison, Rows
-from evofeat.tables.names import check_names
-from evofeat.tables.target import encode_target
+from evofeat.report.holdout import GAIN_LEVEL, RAW, Comparison
+from evofeat.tables.kinds import choose_parser
+from evofeat.tables.table import Table
 
-MIN_ROWS = 20
 FILES = {
     "model.evofeat": "the model, for evofeat.load",
     "formulas.py": "the formulas as a module that needs only NumPy and pandas",
@@ -61,46 +60,23 @@ def example_table(rows: int = 600, seed: int = 0) -> pd.DataFrame:
 def describe(table: pd.DataFrame) -> pd.DataFrame:
     """How each column was read."""
     kinds = dict.fromkeys("iuf", "number") | {"b": "true or false", "M": "date", "m": "duration"}
+    in_text = {"numerals": "number, in text", "seconds": "time", "dates": "date"}
+
+    def kind(name: Any, column: pd.Series) -> str:
+        try:
+            parser = choose_parser(Table(column.to_frame()), str(name))
+        except ValueError:  # it matters only if the column is used, and then the fit says why
+            parser = "labels"
+        return kinds.get(column.dtype.kind) or in_text.get(parser, "text")
+
     return pd.DataFrame(
         {
-            "read as": [kinds.get(dtype.kind, "text") for dtype in table.dtypes],
+            "read as": [kind(name, column) for name, column in table.items()],
             "gaps": table.isna().sum(),
             "distinct": table.nunique(),
             "first value": [next(iter(c.dropna().iloc[:1]), "") for _, c in table.items()],
         }
     ).rename_axis("column")
-
-
-def labelled_rows(
-    table: pd.DataFrame, target: Any, groups: Any = None, drop: Sequence[Any] | None = None
-) -> Rows:
-    """The rows that have a target, split into inputs, labels and groups.
-
-    Names are compared as text, since papermill passes a column called 2024 as a number.
-    """
-    table = table.rename(columns=str)
-    if target is None:
-        raise ValueError(f"Name the column to predict, as in: -p target {table.columns[-1]!r}")
-    special = [str(name) for name in (target, groups, *(drop or ())) if name is not None]
-    check_names("column", special, table.columns)
-    table = table.dropna(subset=str(target))
-    if len(table) < MIN_ROWS:
-        raise ValueError(f"{len(table)} rows have a target; a comparison needs at least {MIN_ROWS}")
-    try:
-        classes, codes = encode_target(table[str(target)].convert_dtypes().tolist(), len(table))
-    except ValueError as error:
-        raise ValueError(f"The target {target!r} does not hold classes. {error}") from None
-    if len(classes) > max(10, len(table) / 5):
-        raise ValueError(
-            f"The target {target!r} has {len(classes)} values in {len(table):,} rows, which looks "
-            "like a quantity or an identifier. This report predicts classes."
-        )
-    if table.columns.difference(special).empty:
-        raise ValueError("The table has no column left to predict from")
-    group = None if groups is None else pd.factorize(table[str(groups)])[0]
-    if group is not None and group.min() < 0:
-        raise ValueError(f"The groups column {groups!r} is empty in {(group < 0).sum():,} rows")
-    return Rows(table.drop(columns=special), classes[codes], group)
 
 
 def show(frame: pd.DataFrame, most: int = 60) -> None:

@@ -9,7 +9,9 @@ from sklearn.metrics import precision_recall_fscore_support
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.tree import DecisionTreeClassifier
 
+from evofeat.tables.kinds import choose_parser
 from evofeat.tables.rows import assign_folds
+from evofeat.tables.table import Table
 
 FOLDS = 5
 LEAK, SUSPECT = 0.98, 0.9  # balanced accuracy from one column alone
@@ -26,8 +28,12 @@ def screen(X: pd.DataFrame, y: np.ndarray, keep: Collection[str] = ()) -> pd.Dat
     labels = pd.Series(y).sample(frac=1, random_state=0)
     labels = labels[labels.map(labels.value_counts()) >= FOLDS]  # a stray label would hide a leak
     sample = labels.groupby(labels).head(CLASS_ROWS).index.to_numpy()
-    found = {}
+    table, found = Table(X), {}
     for name, column in X.items():
+        if (parser := choose_parser(table, str(name))) == "seconds":
+            column = pd.Series(pd.to_timedelta(table.parse(str(name), parser), "s"))
+        elif parser in ("numerals", "dates"):
+            column = pd.Series(table.parse(str(name), parser))
         if evidence := _identifies(str(name), column.dropna()):
             found[name] = "identifier", evidence, name in keep
         elif leak := _gives_away(column.iloc[sample], y[sample]):

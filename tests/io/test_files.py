@@ -190,7 +190,10 @@ def test_gaps_among_dates_truths_and_text(read):
         ("a,b\n12%,x\n13,y\n", "another unit"),
         ("a b\n1 2\n", "separator="),
         ("a,b\nkg,x\n" + "1,x\n" * 20, "'kg' in row 2"),
-        ("a,b\n1,x\n" + ("a,b\n" + "1,x\n" * 9) * 2, r"rows \[3, 13\] look like more of the header"),
+        (
+            "a,b\n1,x\n" + ("a,b\n" + "1,x\n" * 9) * 2,
+            r"rows \[3, 13\] look like more of the header",
+        ),
         ("a,b\n13/01/55,x\n", "1955 or 2055"),
         ("a,b,\nx,y,z\nu,v,w\n", "header_row=1"),
         (b"PK\x03\x04 cut short", "damaged"),
@@ -316,3 +319,31 @@ def test_a_missing_library_is_named_with_its_remedy(read, monkeypatch):
     monkeypatch.setitem(sys.modules, "python_calamine", None)
     with pytest.raises(ImportError, match=r"python_calamine.*pip install 'evofeat\[tables\]'"):
         read(b"PK\x03\x04")
+
+
+ANSWERS = "".join(f"{5000 + i},{'Yes' if i % 2 else 'No'},Area {i % 3}\n" for i in range(40))
+
+
+@pytest.mark.parametrize(
+    ("extra", "rows"),
+    [
+        (",Response,Response\n", [2]),
+        ('Response ID,Do you cycle?,Where?\n"{""Id"":1}","{""Id"":2}","{""Id"":3}"\n', [2, 3]),
+        ("# exported on Monday,,\n", [2]),
+    ],
+)
+@pytest.mark.parametrize("prefix", ["", "R_"])
+def test_extra_headers_and_comments_are_asked_about(read, extra, rows, prefix):
+    content = "id,cycles,area\n" + extra + ANSWERS.replace("50", prefix + "50")
+    with pytest.raises(ValueError, match=re.escape(f"skip_rows={rows}")):
+        read(content)
+    assert set(read(content, skip_rows=rows)["cycles"]) == {"Yes", "No"}
+
+
+@pytest.mark.parametrize("picks", [["1,2", "1", "2", "2,3"], ["3,1", "1", "2", "3,1,2"]])
+def test_tick_boxes_are_no_decimals(read, picks):
+    content = "income,picks\n" + "".join(f'"{20 + i},500","{picks[i % 4]}"\n' for i in range(40))
+    with pytest.raises(ValueError, match="decimal="):
+        read(content)
+    table = read(content, decimal=".")
+    assert table["income"][0] == 20500 and table["picks"][:4].tolist() == picks

@@ -10,7 +10,8 @@ from sklearn.metrics import balanced_accuracy_score, log_loss
 
 from evofeat import EvoFeatClassifier, load, read_table
 from evofeat.report import holdout, report, screening
-from evofeat.report.holdout import BOOSTED, CONSTRUCTED, EVOFEAT, GUESS, LINEAR, Rows
+from evofeat.report.holdout import BOOSTED, CONSTRUCTED, EVOFEAT, GUESS, LINEAR
+from evofeat.report.rows import Rows, labelled_rows, make_splits
 
 NOTEBOOK = Path(__file__).parents[2] / "notebooks" / "05_your_data.ipynb"
 SMALL = {"generations": 2, "population_size": 20}
@@ -18,7 +19,7 @@ SMALL = {"generations": 2, "population_size": 20}
 
 @pytest.fixture(scope="module")
 def rows():
-    return report.labelled_rows(report.example_table(200), "outcome")
+    return labelled_rows(report.example_table(200), "outcome")
 
 
 def test_screening_finds_identifiers_and_leaks_and_nothing_else(rows):
@@ -59,7 +60,7 @@ def test_a_table_of_nothing_but_leaks_points_to_keep(rows):
 @pytest.mark.parametrize("grouped", [False, True])
 def test_splits_keep_groups_whole_and_every_class_in_training(grouped):
     y, groups = np.array([*"ab" * 50, "rare"]), np.arange(101) // 3
-    splits = holdout.make_splits(Rows(pd.DataFrame(), y, groups if grouped else None), 0)
+    splits = make_splits(Rows(pd.DataFrame(), y, groups if grouped else None), 0)
     tested = np.concatenate([test for _, test in splits])
     assert sorted(tested) == list(range(99 if grouped else 100))
     for train, test in splits:
@@ -68,11 +69,11 @@ def test_splits_keep_groups_whole_and_every_class_in_training(grouped):
 
 
 def test_a_large_table_needs_one_split():
-    assert len(holdout.make_splits(Rows(pd.DataFrame(), np.arange(30_000) % 2), 0)) == 1
+    assert len(make_splits(Rows(pd.DataFrame(), np.arange(30_000) % 2), 0)) == 1
 
 
 def test_no_model_learns_from_other_test_rows(rows):
-    train, test = (rows.take(part) for part in holdout.make_splits(rows, 0)[0])
+    train, test = (rows.take(part) for part in make_splits(rows, 0)[0])
     columns = screening.usable(train.X, screening.screen(train.X, train.y))
     model = EvoFeatClassifier(random_state=0, **SMALL).fit(train.X[columns], train.y)
     odd = test.X.copy()
@@ -151,11 +152,11 @@ def test_the_verdict_follows_the_evidence(skills, headline):
 )
 def test_a_wrong_column_is_named(names, cause):
     with pytest.raises(ValueError, match=cause):
-        report.labelled_rows(report.example_table(100), *names)
+        labelled_rows(report.example_table(100), *names)
 
 
 def test_rows_without_a_target_are_left_out_and_labels_stay_whole():
-    rows = report.labelled_rows(pd.DataFrame({"x": range(30), "2024": [0, 1, None] * 10}), 2024)
+    rows = labelled_rows(pd.DataFrame({"x": range(30), "2024": [0, 1, None] * 10}), 2024)
     assert rows.y.tolist() == [0, 1] * 10 and rows.y.dtype.kind == "i"
 
 
@@ -194,3 +195,63 @@ def test_the_notebook_on_a_file_with_awkward_names(tmp_path):
     assert "<code>&lt;b&gt;in&lt;/b&gt; $a$</code>" in markup
     assert "<b>" not in markup and "<i>" not in markup and "Quick" not in markup
     assert (folder / "summary.txt").read_text(encoding="utf-8").splitlines()[0] in markup
+
+
+def with_target(labels, **options):
+    labels = list(labels) * (120 // len(labels))
+    return labelled_rows(pd.DataFrame({"x": range(len(labels)), "t": labels}), "t", **options).y
+
+
+def test_a_targets_gaps_and_spellings_are_no_classes():
+    labels = ["Yes", "Yes", "yes", "NO", "NA", "None"]
+    assert pd.Series(with_target(labels)).value_counts().to_dict() == {
+        "Yes": 60,
+        "NO": 20,
+        "None": 20,
+    }
+    assert set(with_target(labels, keep=["t"])) == set(labels)
+
+
+@pytest.mark.parametrize(
+    ("labels", "question"),
+    [
+        (["AA", "Aa", "aa"], "one class"),
+        (["EU", "NA", "SA"], "a gap or a code"),
+        (range(15), "quantity"),
+    ],
+)
+def test_a_doubtful_target_is_asked_about(labels, question):
+    with pytest.raises(ValueError, match=f"{question}.*-p keep 't'"):
+        with_target(labels)
+    assert set(with_target(labels, keep=["t"])) == set(labels)
+
+
+@pytest.mark.parametrize("groups", [None, "site"])
+def test_with_a_time_only_the_future_is_tested(groups):
+    table = report.example_table(200)
+    table["installed"] = table["installed"].dt.floor("30D")
+    table["site"] = table["installed"].rank(method="first") // 7
+    rows = labelled_rows(table, "outcome", groups, time="installed")
+    splits = make_splits(rows, 0)
+    assert len(splits) == 5 and "installed" not in rows.X
+    for train, test in splits:
+        earlier, later = (table.loc[rows.X.index[part]] for part in (train, test))
+        assert earlier["installed"].max() < later["installed"].min()
+        assert not (groups and set(earlier["site"]) & set(later["site"]))
+
+
+def test_a_class_that_first_occurs_late_is_scored_as_a_miss():
+    table = report.example_table(200).sort_values("installed").drop(columns=["pump", "repair_cost"])
+    table.iloc[-3:, -1] = "exploded"
+    rows = labelled_rows(table, "outcome", time="installed")
+    splits = make_splits(rows, 0)[:1]
+    train, test = (rows.take(part) for part in splits[0])
+    model = EvoFeatClassifier(random_state=0, **SMALL).fit(train.X, train.y)
+    comparison = holdout.Comparison(rows, splits, [holdout.predict_all(model, train, test.X, 0)])
+    assert comparison.scores()["log loss"].min() > -3 * np.log(holdout.FLOOR) / len(test.y)
+
+
+def test_times_of_day_are_no_identifier(rows):
+    X = pd.DataFrame({"at": [f"{m // 60}:{m % 60:02}" for m in range(0, 1400, 7)]})
+    assert screening.screen(X, rows.y).empty
+    assert report.describe(X)["read as"].tolist() == ["time"]
