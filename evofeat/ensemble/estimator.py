@@ -290,10 +290,10 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
         return class_target(table, y, sample_weight, groups, self.cv, bool(self.cleaning))
 
     def _search_again(self, setup: _Setup, evaluate: Evaluator, deadline: float) -> Archive:
-        """A search of half the length on other rows, for the nested check."""
+        """The same search on other rows, for the nested check."""
         settings = self._settings(setup, evaluate.problem, resuming=False)
         search = evolve(evaluate, settings, setup.seed, None, lambda: deadline)
-        return deque(itertools.islice(search, self.generations // 2 + 1), maxlen=1)[0].archive
+        return deque(itertools.islice(search, self.generations + 1), maxlen=1)[0].archive
 
     def _settings(self, setup: _Setup, problem: Problem, resuming: bool) -> Settings:
         found: dict[str, Any] = {

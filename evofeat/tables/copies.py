@@ -29,5 +29,4 @@ def find_originals(table: Table, strata: np.ndarray) -> np.ndarray:
             return rows
         log_chance += np.log(np.bincount(codes) / table.rows)[codes]
     first = np.unique(twins, return_index=True)[1][twins]
-    originals = np.where(log_chance < np.log(CHANCE), first, rows)
-    return originals if many(originals != rows) else rows
+    return first if many((first != rows) & (log_chance < np.log(CHANCE))) else rows

@@ -1,5 +1,6 @@
 """The inputs of a column of numbers, durations or dates, and the wild cells among its values."""
 
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from evofeat.tables.inputs import DATE_PARTS, Input
 
 LEAP = 10  # a wild value is this many times farther from the middle than any ordinary one
 WILD_SHARE = 0.05  # of the distinct values at most, or else three of them
+ORDINARY_ROWS = 15
 MARKER_ROWS = 3  # a wild value that recurs this often stands for "no data"
 
 
@@ -32,6 +34,9 @@ def find_wild(values: np.ndarray, markers: bool = True) -> Wild:
         return Wild()
     wild = distance > farthest[leaps[0]]
     marker = wild & (counts >= MARKER_ROWS) & markers
+    nines = all(re.fullmatch(r"-?[6-9]+\d?(\.9+)?", f"{v:.15g}") for v in distinct[marker])
+    if counts[~wild].sum() < ORDINARY_ROWS or (marker.sum() > 1 and not nines):
+        return Wild()  # too few rows to tell, or a scale such as 1, 2, 5, 100, 500
     ordinary, strays = distinct[~wild], distinct[wild & ~marker]
     low = _as_printed(ordinary[0]) if (strays < ordinary[0]).any() else None
     high = _as_printed(ordinary[-1]) if (strays > ordinary[-1]).any() else None

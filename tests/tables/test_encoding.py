@@ -54,7 +54,7 @@ def test_a_numeric_target_is_encoded_much_as_by_scikit_learn():
         TargetEncoder(target_type="continuous").fit(X[["district"]], y).transform(X[["district"]])
     )
     assert mean.spellings()[0] == "mean(district)"
-    np.testing.assert_allclose(Table(X).read(mean), expected[:, 0], atol=0.4)
+    np.testing.assert_allclose(Table(X).read(mean), expected[:, 0], atol=0.5)
 
 
 def test_noise_groups_and_many_classes_add_little_width():

@@ -132,6 +132,7 @@ def test_heavy_tails_are_not_wild():
         income, count = rng.lognormal(10, 1.5, 1000), rng.negative_binomial(0.1, 0.01, 1000)
         for values in (income, count, income * (rng.random(1000) < 0.05), count > 50):
             assert find_wild(values.astype(float)) == Wild()
+    assert find_wild(np.repeat([0.0, 1, 2, 5, 100, 200, 500], 9)) == Wild()
 
 
 def test_oversampled_rows_are_copies_and_coarse_twins_are_not():
