@@ -57,7 +57,7 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
             raise ValueError(f"confidence must be None or from 1e-9 to 0.5, not {confidence}")
         table = Table(X)
         target = class_target(table, y)
-        classes, y = target.classes, target.y
+        classes, y = np.asarray(target.classes), target.y
         inputs = find_inputs(table, target, clean=False)  # a cut does not mind a wild cell
         values = _read(cross_fit(table, inputs, target), inputs)
         narrow = values.min(axis=1) + GAP >= values.max(axis=1)

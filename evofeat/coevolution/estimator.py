@@ -8,7 +8,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import PredefinedSplit
 from sklearn.utils import check_scalar
 
 from evofeat.base import FormulaEstimator, check_search_parameters, draw_seed, progress
@@ -21,7 +20,7 @@ from evofeat.kernels.rng import new_state
 from evofeat.kernels.threads import Workers
 from evofeat.saving import saveable
 from evofeat.tables.encoding import cross_fit
-from evofeat.tables.rows import assign_folds, check_groups
+from evofeat.tables.rows import check_groups
 from evofeat.tables.schema import Schema, find_inputs
 from evofeat.tables.table import Table
 
@@ -114,10 +113,9 @@ class CoevolutionTransformer(FormulaEstimator):
         table, rng = Table(X), np.random.default_rng(draw_seed(self.random_state))
         target = self._target(table, y, groups=groups)
         y, rows = target.y, np.arange(table.rows)
-        cv = self.cv if isinstance(self.cv, Integral) else PredefinedSplit(target.fold)
         if self.max_samples is not None and table.rows > self.max_samples:
             rows = np.sort(rng.choice(table.rows, self.max_samples, replace=False))
-        fold = assign_folds(cv, y, check_groups(groups, table.rows), rows, rng)
+        fold = target.search_folds(self.cv, y, check_groups(groups, table.rows), rows, rng)
         found = find_inputs(table, target)
         table = cross_fit(table, found, target)
         terminals = Terminals.fit(found, table.read, table.rows)

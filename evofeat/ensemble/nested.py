@@ -53,8 +53,6 @@ def measure_trust(
         logs = log_softmax(log_shares + TRUSTS[:, None, None] * departure, axis=2)
         learnt = np.isin(problem.y[rows], problem.y[~held_out])
         evidence.append(logs[:, np.arange(len(rows)), problem.y[rows]] @ (weight[rows] * learnt))
-    return posterior_mean(sum(evidence)) if evidence else 1.0
-
-
-def posterior_mean(evidence: np.ndarray) -> float:
-    return float(softmax(evidence + np.log(PRIOR)) @ TRUSTS)
+    if not evidence:
+        return 1.0
+    return float(softmax(np.sum(evidence, axis=0) + np.log(PRIOR)) @ TRUSTS)

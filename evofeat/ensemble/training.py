@@ -6,7 +6,6 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import PredefinedSplit
 
 from evofeat.ensemble.problem import Problem
 from evofeat.formulas.terminals import Terminals
@@ -54,8 +53,7 @@ class TrainingSet:
         rng = np.random.default_rng([seed, 0, 1])
         limit = automatic_sample(self.task.outputs) if max_samples == "auto" else max_samples
         rows, correction = sample_rows(self.task.strata(self.y), limit or len(kept), rng)
-        cv = cv if isinstance(cv, Integral) else PredefinedSplit(target.fold)  # split only once
-        fold = assign_folds(cv, self.task.strata(y), groups, kept[rows], rng)
+        fold = target.search_folds(cv, self.task.strata(y), groups, kept[rows], rng)
         order = np.argsort(fold, kind="stable")
         self._rows, self._fold = rows[order], fold[order]
         self._sample_weight = (self.weight[rows] * correction)[order]

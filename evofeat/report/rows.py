@@ -87,7 +87,7 @@ def _tidy_labels(labels: pd.Series) -> pd.Series:
             f"'NA' in the target {labels.name!r} could be a gap or a code like the others. "
             f'{remedy} For a gap, pass -p read "{{missing: [NA]}}".'
         )
-    tidy = {}
+    tidy: dict[str, str] = {}
     for word, spellings in written.groupby(words):
         if word not in NO_LABEL:
             if not same_word(spellings.tolist()):

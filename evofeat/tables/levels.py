@@ -36,6 +36,17 @@ def may_be_codes(table: Table, name: str) -> bool:
     return len(texts) <= MAX_LEVELS + 1 or lettered or not (values % 1 > 0).any()
 
 
+def quantity_or_codes(table: Table, quantity: list[Input], levels: list[Input]) -> list[Input]:
+    """Digits are a quantity if near ones have like encodings, and codes if not. In doubt, both."""
+    encoded = [one for one in levels if one.extractor == "average"]
+    if not (quantity and encoded):
+        return quantity + levels
+    values = pd.Series(table.read(encoded[0]))
+    near = pd.qcut(table.read(quantity[0]), 10, labels=False, duplicates="drop")
+    explained = values.groupby(near).transform("mean").var() / values.var()
+    return quantity if explained > 0.8 else levels if explained < 0.25 else quantity + levels
+
+
 def level_inputs(table: Table, name: str, target: Target | None, gap: bool = True) -> list[Input]:
     """With `gap`, a gap is a level too."""
     parser, printed = _choose_matching(table, name)

@@ -6,7 +6,7 @@ from typing import Any
 
 from evofeat.tables.inputs import Input
 from evofeat.tables.kinds import choose_parser
-from evofeat.tables.levels import level_inputs, may_be_codes
+from evofeat.tables.levels import level_inputs, may_be_codes, quantity_or_codes
 from evofeat.tables.quantities import quantity_inputs
 from evofeat.tables.table import Table, listed
 from evofeat.tables.target import Target
@@ -66,7 +66,8 @@ def find_inputs(table: Table, target: Target | None = None, clean: bool = True) 
         if parser != "labels":
             found = quantity_inputs(name, parser, table.parse(name, parser), clean)
         if parser == "labels" or (parser == "numerals" and may_be_codes(table, name)):
-            found += level_inputs(table, name, target, gap=not found)
+            levels = level_inputs(table, name, target, gap=not found)
+            found = quantity_or_codes(table, found, levels)
         only_gaps = all(one.arguments == (None,) and not one.label for one in found)
         if parser == "labels" and only_gaps and table.column(name).nunique() > 1:
             unusable.append(name)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import PredefinedSplit
 from sklearn.utils import column_or_1d
 
 from evofeat.tables.copies import find_originals
@@ -25,6 +26,14 @@ class Target(NamedTuple):
 
     def take(self, rows: np.ndarray) -> "Target":
         return Target(self.y[rows], self.classes, self.weight[rows], self.fold[rows])
+
+    def search_folds(
+        self, cv: Any, strata: np.ndarray, groups: Any, rows: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        """As `assign_folds`, but a splitter has had its one turn, and `fold` is what it gave."""
+        if isinstance(cv, Integral):
+            return assign_folds(cv, strata, groups, rows, rng)
+        return assign_folds(PredefinedSplit(self.fold), strata, None, rows, rng)
 
 
 def class_target(

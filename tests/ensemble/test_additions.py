@@ -17,6 +17,7 @@ from evofeat.ensemble.training import TrainingSet
 from evofeat.formulas.terminals import Terminals
 from evofeat.tables.schema import find_inputs
 from evofeat.tables.table import Table
+from evofeat.tables.target import class_target
 from tests import naive
 from tests.samples import small, xor
 
@@ -113,7 +114,8 @@ def test_a_faint_difference_between_nearly_equal_columns_is_found():
 def test_the_final_folds_are_new_and_keep_groups_whole(patients):
     rng = np.random.default_rng(0)
     patient, y = np.arange(120) % patients, rng.integers(2, size=120)
-    data = TrainingSet(Table(np.column_stack([patient, y])), y, None, patient, None, 3, None, 0)
+    table = Table(np.column_stack([patient, y]))
+    data = TrainingSet(table, class_target(table, y, clean=False), patient, None, 3, None, 0)
     terminals = Terminals.fit(find_inputs(data.table), data.table.read, 120)
     final = data.refolded(data.folded(terminals))
     patient, label = final.columns[:, :120]

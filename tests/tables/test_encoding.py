@@ -57,6 +57,15 @@ def test_a_numeric_target_is_encoded_much_as_by_scikit_learn():
     np.testing.assert_allclose(Table(X).read(mean), expected[:, 0], atol=0.5)
 
 
+def test_many_digits_are_codes_or_a_quantity_as_the_target_shows():
+    X, y = districts()
+    digits = X["district"].str[1:]
+    table = Table(digits.to_frame())
+    for labels, expected in [(y, "share(district, 'yes')"), (digits.astype(int) > 49, "district")]:
+        found = find_inputs(table, class_target(table, labels))
+        assert [one.spellings()[0] for one in found] == [expected]
+
+
 def test_noise_groups_and_many_classes_add_little_width():
     X, y = districts()
     assert not encodings(X, class_target(Table(X), X["other"] > 0))
