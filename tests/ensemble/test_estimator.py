@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
-from sklearn.model_selection import GroupKFold, KFold, PredefinedSplit, TimeSeriesSplit
+from sklearn.model_selection import GroupKFold, KFold, PredefinedSplit, ShuffleSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -117,6 +117,7 @@ def test_folds_respect_groups(cv):
     fold = assign_folds(cv, y, patient, np.arange(320), rng)
     assert pd.Series(fold).groupby(patient).nunique().max() == 1
     X = rng.normal(size=(40, 5))[patient]  # identifies the patient, and says nothing else
+    X += rng.normal(0, 0.001, X.shape)  # or the rows would be merged as copies
     fooled, honest = small().fit(X, y), small(cv=cv).fit(X, y, groups=[f"p{p}" for p in patient])
     assert fooled.history_["archive_loss"].iloc[-1] < 0.05 < honest.history_["archive_loss"].min()
 
@@ -135,7 +136,7 @@ def test_explicit_splits_are_used():
         (5, [None, *range(299)], "groups has a missing value"),
         (GroupKFold(3), None, "'groups' parameter should not be None"),
         (PredefinedSplit(np.arange(300) % 2), np.arange(300) // 10, "splits a group"),
-        (TimeSeriesSplit(), None, "each row exactly once"),
+        (ShuffleSplit(random_state=0), None, "each row exactly once"),
     ],
 )
 @pytest.mark.filterwarnings("ignore:The groups parameter is ignored")
