@@ -9,7 +9,7 @@ import pandas as pd
 
 from evofeat.experiments.analysis.families import overlaps
 from evofeat.experiments.datasets import dataset_names, manifest
-from evofeat.experiments.methods import METHODS, missing
+from evofeat.experiments.methods import METHODS, not_set_up
 from evofeat.experiments.methods.peers import PEERS, PeerUnavailable, peer_python
 from evofeat.experiments.methods.samplers import TUNERS
 from evofeat.experiments.runner import STORE, as_table, plan, run_study, study_jobs
@@ -62,7 +62,7 @@ def verify(options: argparse.Namespace) -> None:
     table = read_runs(options.table)
     runs = _standard(table)
     print(f"{len(table) - len(runs)} of {len(table)} runs have other than the standard settings.")
-    for name, command in missing(runs["method"].unique()).items():
+    for name, command in not_set_up(runs["method"].unique()).items():
         print(f"Leaving out {name}, which is not set up. Run: {command}")
         runs = runs[runs["method"] != name]
     if runs.empty:

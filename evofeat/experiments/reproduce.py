@@ -40,7 +40,7 @@ def execute(path: Path, profile: str, root: Path) -> Path:
     return copy
 
 
-def tidy(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
+def without_execution(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
     """Drop what belongs to one execution: papermill's cell and timings, and progress output."""
     notebook.metadata = {name: notebook.metadata[name] for name in ("kernelspec", "language_info")}
     notebook.cells = [
@@ -68,7 +68,7 @@ def publish(path: Path, root: Path) -> Path:
     """Replace a notebook and its folder in `figures/` by a run of its committed profile."""
     made = root / "output" / "committed" / path.stem
     shutil.rmtree(made, ignore_errors=True)  # or a figure that is no longer drawn would live on
-    notebook = tidy(nbformat.read(execute(path, "committed", root), as_version=4))
+    notebook = without_execution(nbformat.read(execute(path, "committed", root), as_version=4))
     for number, cell in enumerate(notebook.cells, 1):
         outputs = json.dumps(cell.get("outputs", []), ensure_ascii=False)
         for folder in {root, Path.home(), Path(sys.prefix)} - {Path("/")}:

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from evofeat.experiments.datasets import REGISTERED, data_hash, fetch, manifest, resolve_datasets
-from evofeat.experiments.methods import METHODS, Method, configure, missing, peers
+from evofeat.experiments.methods import METHODS, Method, configure, not_set_up, peers
 from evofeat.experiments.methods.samplers import TUNERS
 from evofeat.experiments.running.execution import Job, find_rows, pending_jobs, run_jobs
 from evofeat.experiments.running.keys import make_key
@@ -188,7 +188,7 @@ def _costs(
 
 def _prepare(runs: list[Run], tuner: str) -> dict[str, str]:
     """Name the methods that cannot run here, and fetch the data now rather than hours in."""
-    absent = missing(dict.fromkeys(name for _, name, _ in runs))
+    absent = not_set_up(dict.fromkeys(name for _, name, _ in runs))
     for name, command in absent.items():
         print(f"Leaving out {name}, which is not set up. Run: {command}", file=sys.stderr)
     runs = [run for run in runs if run[1] not in absent]

@@ -9,7 +9,7 @@ from evofeat.experiments.methods import peers
 from evofeat.experiments.running.protocol import reliability
 from evofeat.experiments.running.splits import split_rows
 from evofeat.experiments.store import write_table
-from evofeat.experiments.studies.beyond import features
+from evofeat.experiments.studies.beyond import added_features
 
 
 def test_reliability_agrees_with_scikit_learn():
@@ -22,7 +22,7 @@ def test_reliability_agrees_with_scikit_learn():
 
 
 def test_the_twenty_sets_are_ten_confirm_sets_of_each_suite():
-    sets = manifest().loc[features.twenty_sets()]
+    sets = manifest().loc[added_features.twenty_sets()]
     assert sets.groupby(["half", "suite"])["source"].nunique().to_dict() == {
         ("confirm", "digen"): 10,
         ("confirm", "pmlb"): 10,
@@ -31,21 +31,21 @@ def test_the_twenty_sets_are_ten_confirm_sets_of_each_suite():
 
 def test_features_are_winsorized_by_the_training_rows_alone():
     values = [*range(101), None, np.inf, -1e9, 7]
-    assert features.winsorized(values, 101)[101:].tolist() == [50, 99, 1, 7]
-    assert features.winsorized([None, None, 5], 2).tolist() == [0, 0, 0]
+    assert added_features.winsorized(values, 101)[101:].tolist() == [50, 99, 1, 7]
+    assert added_features.winsorized([None, None, 5], 2).tolist() == [0, 0, 0]
 
 
 def test_the_formulas_help_and_an_absent_peer_is_named(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("EVOFEAT_PEERS", str(tmp_path / "nowhere"))
     methods = ["evofeat", "gplearn"]
-    runs = features.run_constructors(["two-products"], methods, [0], store=tmp_path)
+    runs = added_features.run_constructors(["two-products"], methods, [0], store=tmp_path)
     assert peers.build_command("gplearn") in capsys.readouterr().err
-    assert features.run_constructors(
+    assert added_features.run_constructors(
         ["two-products"], methods, [0], store=tmp_path, fit=False
     ).empty
-    monkeypatch.setattr(features, "RESULTS", tmp_path / "formulas.csv")
-    write_table(runs, features.RESULTS)
-    runs = features.run_constructors(["two-products"], methods, [0], fit=False)
+    monkeypatch.setattr(added_features, "RESULTS", tmp_path / "formulas.csv")
+    write_table(runs, added_features.RESULTS)
+    runs = added_features.run_constructors(["two-products"], methods, [0], fit=False)
     study = Study(runs, ["two-products"], methods, score="lr")
     assert study.gain("evofeat", "raw", relative=False).value > 25
     assert str(study.gain("gplearn", "raw")) == "no runs"
@@ -60,7 +60,7 @@ def test_a_constructor_sees_no_test_label_and_its_failure_adds_nothing(monkeypat
         assert np.array_equal(y, labels[split_rows(labels, seed)[0]])
         raise RuntimeError("gplearn failed: Traceback\nValueError: no luck")
 
-    raw = features.score_features("two-moons", "raw", 0)
-    monkeypatch.setattr(features, "_construct", fail)
-    row = features.score_features("two-moons", "gplearn", 0)
+    raw = added_features.score_features("two-moons", "raw", 0)
+    monkeypatch.setattr(added_features, "_construct", fail)
+    row = added_features.score_features("two-moons", "gplearn", 0)
     assert (row["error"], row["lr"]) == ("ValueError: no luck", raw["lr"])

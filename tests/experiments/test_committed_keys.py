@@ -4,7 +4,7 @@ import pandas as pd
 
 from evofeat.experiments.runner import study_jobs
 from evofeat.experiments.store import read_runs
-from evofeat.experiments.studies.beyond import features
+from evofeat.experiments.studies.beyond import added_features
 from evofeat.experiments.studies.conditions import COMMITTED
 from evofeat.experiments.studies.evofeat_paper import budget_check
 from evofeat.experiments.studies.glass import searches
@@ -26,8 +26,10 @@ def test_no_glass_run_is_orphaned(tmp_path):
 
 
 def test_no_run_of_the_constructors_is_orphaned():
-    found = features.run_constructors(features.twenty_sets(), features.LABELS, range(10), fit=False)
-    assert len(found) == len(read_runs(features.RESULTS)) >= 300
+    found = added_features.run_constructors(
+        added_features.twenty_sets(), added_features.LABELS, range(10), fit=False
+    )
+    assert len(found) == len(read_runs(added_features.RESULTS)) >= 300
 
 
 def test_no_run_of_the_budget_check_is_orphaned():

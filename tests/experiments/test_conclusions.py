@@ -12,7 +12,7 @@ from evofeat.experiments.analysis.results import Study
 from evofeat.experiments.analysis.statistics import compare
 from evofeat.experiments.analysis.verdicts import direction
 from evofeat.experiments.datasets import manifest
-from evofeat.experiments.studies.beyond import features
+from evofeat.experiments.studies.beyond import added_features
 from evofeat.experiments.studies.conditions import PAPER, Conditions
 from evofeat.experiments.studies.evofeat_paper import claims
 from evofeat.experiments.studies.glass import leads, searches
@@ -145,9 +145,12 @@ def test_the_defaults():
 
 def test_the_formulas():
     says("help logistic regression a great deal, and LightGBM on DIGEN only")
-    sets = features.twenty_sets()
+    sets = added_features.twenty_sets()
     study = Study(
-        features.run_constructors(sets, features.LABELS, range(10), fit=False), sets, [], "lr"
+        added_features.run_constructors(sets, added_features.LABELS, range(10), fit=False),
+        sets,
+        [],
+        "lr",
     )
     assert study.gain("evofeat", "raw", relative=False).value > 10
     says("For logistic regression we cannot tell them from gplearn's")

@@ -7,7 +7,7 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score, log_loss
 
 from evofeat.experiments.datasets import load_dataset
-from evofeat.experiments.methods import METHODS, configure, missing
+from evofeat.experiments.methods import METHODS, configure, not_set_up
 from evofeat.experiments.running import protocol
 from evofeat.experiments.running.protocol import fit_method, run_once
 from evofeat.experiments.running.splits import split_rows
@@ -25,7 +25,7 @@ CLASSICAL = ["lr", "knn", "dt", "rf", "lightgbm", "xgboost", "catboost"]
 
 
 def small(name, budget=3):
-    if command := missing([name]).get(name):
+    if command := not_set_up([name]).get(name):
         pytest.skip(f"needs: {command}")
     method = configure([name], budget, SMALL)[name]
     return method.override({"validation_rows": 1}) if method.space else method

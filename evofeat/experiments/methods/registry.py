@@ -85,7 +85,7 @@ def configure(
     return methods
 
 
-def missing(names: Iterable[str]) -> dict[str, str]:
+def not_set_up(names: Iterable[str]) -> dict[str, str]:
     """The methods among `names` that cannot run here, each with the command that sets it up."""
     commands = {}
     for name, method in configure(names).items():

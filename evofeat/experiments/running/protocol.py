@@ -18,7 +18,7 @@ from evofeat.experiments.datasets import Dataset, load_dataset, manifest
 from evofeat.experiments.methods import METHODS, Method
 from evofeat.experiments.methods.constructors import Constructor
 from evofeat.experiments.methods.tuning import Race, Trial, balanced_accuracy, cpu_seconds, tune
-from evofeat.experiments.running.keys import describe
+from evofeat.experiments.running.keys import as_json
 from evofeat.experiments.running.splits import split_rows
 from evofeat.experiments.store import Row
 from evofeat.tables.schema import find_inputs
@@ -33,7 +33,7 @@ _LIBRARIES = "evofeat numpy scipy scikit-learn numba optuna lightgbm xgboost xgb
 
 
 @dataclass
-class Fitted:
+class Tuned:
     """A method's final model, and how it was chosen."""
 
     model: Any
@@ -42,19 +42,19 @@ class Fitted:
     timed_out: bool = False
 
 
-def fit_method(method: Method, X: Any, y: np.ndarray, seed: int, tuner: str = "optuna") -> Fitted:
+def fit_method(method: Method, X: Any, y: np.ndarray, seed: int, tuner: str = "optuna") -> Tuned:
     """Tune the method if it has a space, then fit it on all of `X`. Labels are 0 to C - 1."""
     build = partial(method.build, seed, **method.settings)
     if not method.space:
         model = build().fit(X, y)
         if isinstance(model, Constructor):
-            return Fitted(model, model.chosen_, timed_out=model.timed_out_)
-        return Fitted(model, {})
+            return Tuned(model, model.chosen_, timed_out=model.timed_out_)
+        return Tuned(model, {})
     race = Race(build, X, y, seed, method.validation_rows)
     tune(race, method.space, method.budget, tuner, seed, method.max_seconds)
     parameters = race.winner() | dict(method.refit)
     model = build(**parameters).fit(X, y)
-    return Fitted(model, parameters, race.trials, len(race.trials) < method.budget)
+    return Tuned(model, parameters, race.trials, len(race.trials) < method.budget)
 
 
 def run_once(
@@ -111,8 +111,8 @@ def run_once(
     row |= {"status": "timeout" if fitted.timed_out else "ok", "trials": len(fitted.trials)}
     details |= {
         "tuner": tuner if method.space else None,
-        "parameters": describe(fitted.parameters),
-        "trials": [describe(asdict(trial)) for trial in fitted.trials],
+        "parameters": as_json(fitted.parameters),
+        "trials": [as_json(asdict(trial)) for trial in fitted.trials],
         "test_rows": test,
         "predicted": predicted,
         "probabilities": probabilities if probabilities is None else probabilities.round(6),
