@@ -54,3 +54,16 @@ def districts(rows=2000):
     level = rng.integers(100, size=rows)
     X = pd.DataFrame({"district": [f"D{n}" for n in level], "other": rng.normal(size=rows)})
     return X, np.where((rng.random(100) < 0.5)[level] ^ (rng.random(rows) < 0.1), "yes", "no")
+
+
+def every_input(rows=600, seed=0):
+    """`mixed`, with a column for each input that format 4 added."""
+    (X, y), rng = mixed(rows, seed), np.random.default_rng([seed, 1])
+    X["doctor"] = [f"Dr {n}" for n in rng.integers(30, size=rows) + 10 * (y == "yes")]
+    X["size"] = pd.Categorical(rng.choice([*"SML"], rows), [*"SML"], ordered=True)
+    X["weight"] = np.where(
+        rng.random(rows) < 0.1, "?", rng.normal(70, 9, rows).round(1).astype(str)
+    )
+    X["age"] = np.where(np.arange(rows) % 9, rng.integers(20, 60, rows), -999)
+    X.loc[1, "age"] = 99999
+    return X, y

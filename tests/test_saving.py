@@ -11,7 +11,7 @@ import pytest
 from sklearn.model_selection import KFold
 
 from evofeat import CoevolutionTransformer, load, saving
-from tests.samples import mixed, small, xor
+from tests.samples import every_input, mixed, small, xor
 
 FIXTURES = Path(__file__).with_name("models")
 X, Y = mixed()
@@ -95,11 +95,13 @@ def test_the_coevolution_transformer_is_saved_too(tmp_path):
     assert loaded.get_params() == model.get_params()
 
 
-@pytest.mark.parametrize("name", ["classifier-1", "classifier-2", "classifier-3", "coevolution-1"])
+@pytest.mark.parametrize(
+    "name", ["classifier-1", "classifier-2", "classifier-3", "classifier-4", "coevolution-1"]
+)
 def test_released_formats_keep_opening(name):
     """The fixtures and their answers were written by the release that introduced the format."""
     answers = json.loads((FIXTURES / f"{name}.json").read_text())
-    loaded, rows = load(FIXTURES / f"{name}.evofeat"), mixed(20, seed=5)[0]
+    loaded, rows = load(FIXTURES / f"{name}.evofeat"), every_input(20, seed=5)[0]
     assert loaded.formulas_["formula"].tolist() == answers.pop("formulas")
     for method, expected in answers.items():
         np.testing.assert_allclose(getattr(loaded, method)(rows), expected, atol=1e-5)

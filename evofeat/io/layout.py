@@ -115,7 +115,7 @@ def _check_extra_headers(columns: list[Column]) -> None:
             for column, cell in cells
             if cell and pc.count_distinct(column.text).as_py() <= 3 + count / 10
         ]
-        unlike = any(column.mostly(is_number) and not cell for column, cell in cells)
+        unlike = any(not cell and is_number(c.text[count // 2].as_py()) for c, cell in cells)
         if not any(alone) or not (unlike or all(alone)):
             break
         suspects.append(at)

@@ -340,6 +340,11 @@ def test_extra_headers_and_comments_are_asked_about(read, extra, rows, prefix):
     assert set(read(content, skip_rows=rows)["cycles"]) == {"Yes", "No"}
 
 
+def test_a_first_row_without_numbers_can_be_data(read):
+    table = read("dose,area\n,north\n" + "1.5,north\n2.5,south\n" * 6)
+    assert table["dose"].isna().tolist() == [True] + [False] * 12
+
+
 @pytest.mark.parametrize("picks", [["1,2", "1", "2", "2,3"], ["3,1", "1", "2", "3,1,2"]])
 def test_tick_boxes_are_no_decimals(read, picks):
     content = "income,picks\n" + "".join(f'"{20 + i},500","{picks[i % 4]}"\n' for i in range(40))
