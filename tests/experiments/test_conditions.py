@@ -18,12 +18,13 @@ def test_reading_never_fits_and_ignores_the_local_store(committed, tmp_path):
     assert Conditions([0], store=tmp_path, fit=False).study(["wine-uci"], ["lr"]).runs.empty
 
 
-def test_committed_runs_with_other_settings_are_left_out(committed, tmp_path):
+def test_committed_runs_with_other_settings_are_shown_as_such(committed, tmp_path):
     standard = Conditions([0], store=tmp_path).study(["wine-uci"], ["lightgbm-default"])
     write_table(standard.runs, committed)
     write_table(made_up_runs({"dt": 0}, ["wine-uci", "sonar"]), committed)
     read = Conditions([0, 1], fit=False).study(["wine-uci"], ["lightgbm-default", "dt"])
-    assert read.runs["method"].tolist() == ["lightgbm-default"]
+    assert read.runs["method"].tolist() == ["dt", "lightgbm-default"]
+    assert read.note == "Changed from the standard settings: dt as it once was, in 1 runs."
 
 
 def test_changed_settings_reach_the_captions(tmp_path):

@@ -79,7 +79,14 @@ def test_a_later_edit_does_not_reach_the_registered_table():
 def test_the_encoding_learns_nothing_from_test_rows(table):
     train, test = table[0][:90], table[0][90:]
     odd = test.assign(colour="violet", weight=1e9)
-    np.testing.assert_array_equal(as_numbers(train, test)[0], as_numbers(train, odd)[0])
+    y = table[1][:90]
+    np.testing.assert_array_equal(as_numbers(train, test, y)[0], as_numbers(train, odd, y)[0])
+
+
+def test_the_baselines_can_learn_from_a_column_of_many_levels():
+    codes = np.random.default_rng(0).integers(300, size=3000)
+    register_dataset("mine", pd.DataFrame({"town": [f"town {c:x}g" for c in codes]}), codes % 2)
+    assert run_study(["mine"], ["lr"], [0], budget=1)["balanced_accuracy"].item() > 0.95
 
 
 @pytest.mark.parametrize(

@@ -21,8 +21,10 @@ from evofeat.experiments.methods.tuning import Race, Trial, balanced_accuracy, c
 from evofeat.experiments.running.keys import as_json
 from evofeat.experiments.running.splits import split_rows
 from evofeat.experiments.store import Row
+from evofeat.tables.encoding import cross_fit
 from evofeat.tables.schema import find_inputs
 from evofeat.tables.table import Table
+from evofeat.tables.target import class_target
 
 #: Part of every key. Raise it when a change to the splits or the scores alters results.
 PROTOCOL = 1
@@ -76,7 +78,7 @@ def run_once(
     y = classes.get_indexer(labels)
     X_train, X_test = frame.iloc[train], frame.iloc[test]
     if method.kind != "evofeat":
-        X_train, X_test = as_numbers(X_train, X_test)
+        X_train, X_test = as_numbers(X_train, X_test, y[train])
     warm_up(method)
 
     row = {"dataset": dataset, "method": name, "seed": seed}
@@ -120,14 +122,17 @@ def run_once(
     return row | {"details": details}
 
 
-def as_numbers(train: pd.DataFrame, test: pd.DataFrame) -> list[np.ndarray]:
+def as_numbers(train: pd.DataFrame, test: pd.DataFrame, y: np.ndarray) -> list[np.ndarray]:
     """Both parts as arrays. Text, dates and gaps are encoded as EvoFeat does, learnt on `train`."""
     parts = train, test
     numeric = all(dtype.kind in "fiub" for dtype in train.dtypes)
     if numeric and all(np.isfinite(part.to_numpy(float, na_value=np.nan)).all() for part in parts):
         return [np.ascontiguousarray(part, dtype=float) for part in parts]
-    inputs = find_inputs(Table(train))
-    return [np.column_stack(list(map(Table(part).read, inputs))) for part in parts]
+    table = Table(train)
+    target = class_target(table, y)
+    inputs = find_inputs(table, target)
+    tables = cross_fit(table, inputs, target), Table(test)
+    return [np.column_stack(list(map(each.read, inputs))) for each in tables]
 
 
 def _predict(model: Any, X: Any) -> tuple[np.ndarray, np.ndarray | None]:

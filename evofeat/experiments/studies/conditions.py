@@ -55,8 +55,11 @@ class Conditions:
             runs = runner.run_study(datasets, methods, **vars(self), reuse=COMMITTED)
         else:
             runs = read_runs(COMMITTED).reindex(columns=list(runner.COLUMNS))
-            runs = runs[runs["key"].isin(keys)].astype(runner.COLUMNS)
-        changes = [f"{pattern} with {values}" for pattern, values in (self.overrides or {}).items()]
+            planned = runs["dataset"].isin(datasets) & runs["method"].isin(methods)
+            runs = runs[planned & runs["seed"].isin(self.seeds)].astype(runner.COLUMNS)
+        outdated = runs.loc[~runs["key"].isin(keys), "method"].value_counts()
+        changes = [f"{name} as it once was, in {count} runs" for name, count in outdated.items()]
+        changes += [f"{name} with {values}" for name, values in (self.overrides or {}).items()]
         changes += [f"tuned by {self.tuner}"] if self.tuner != "optuna" else []
         changes += [f"trials {self.budget}"] if self.budget else []
         note = f"Changed from the standard settings: {'; '.join(changes)}." if changes else ""
