@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -49,7 +50,7 @@ def quantity_or_codes(table: Table, quantity: list[Input], levels: list[Input]) 
 
 def level_inputs(table: Table, name: str, target: Target | None, gap: bool = True) -> list[Input]:
     """With `gap`, a gap is a level too."""
-    parser, printed = _choose_matching(table, name)
+    parser, printed, words = _choose_matching(table, name)
     codes, texts = table.parse(name, parser)
     rows = pd.Series(np.bincount(codes % len(texts), minlength=len(texts)))
     rows = rows.groupby(pd.factorize(texts, use_na_sentinel=False)[0]).transform("sum")
@@ -68,8 +69,10 @@ def level_inputs(table: Table, name: str, target: Target | None, gap: bool = Tru
         common = common[1:]  # each is the other's opposite
     for level in common:
         if gap or level is not None:
-            label = None if printed[level] == level else repr(printed[level])
-            inputs.append(Input(name, parser, "equals", (level,), label=label))
+            text = printed[level]
+            matching, key = ("words", words[text]) if text in words else ("labels", text)
+            label = None if key == text else repr(text)
+            inputs.append(Input(name, matching, "equals", (key,), label=label))
     return inputs
 
 
@@ -77,19 +80,26 @@ def _is_public(level: str | None) -> bool:
     return level is None or not _EMAIL.search(level)
 
 
-def _choose_matching(table: Table, name: str) -> tuple[str, dict[str | None, str | None]]:
-    """The parser, and a spelling from the table for each of its levels.
+def _choose_matching(table: Table, name: str) -> tuple[str, dict[Any, Any], dict[Any, Any]]:
+    """The parser, a spelling from the table for each of its levels, and the spellings' words.
 
     Levels match however they are typed, unless that would merge some that the table tells apart.
+    Those have no word, and make "labels" the parser of the column as a whole.
     """
     codes, exact = table.parse(name, "labels")
     present = slice(None if codes.min() < 0 else -1)
     spellings = defaultdict(list)
     for word, text in zip(table.parse(name, "words")[1][present], exact[present], strict=True):
         spellings[word].append(text)
-    if all(len(s) == 1 or (None not in s and same_word(s)) for s in spellings.values()):
-        return "words", {word: texts[0] for word, texts in spellings.items()}
-    return "labels", {text: text for text in exact[present]}
+    words = {
+        texts[0]: word
+        for word, texts in spellings.items()
+        if len(texts) == 1 or (None not in texts and same_word(texts))
+    }
+    if len(words) == len(spellings):
+        return "words", {word: text for text, word in words.items()}, words
+    alone = {text: word for text, word in words.items() if len(set(spellings[word])) == 1}
+    return "labels", {text: text for text in exact[present]}, alone
 
 
 def _rank_inputs(table: Table, name: str, parser: str) -> list[Input]:

@@ -100,6 +100,7 @@ def test_a_level_matches_however_it_is_typed_later(level, later):
 def test_levels_that_training_tells_apart_stay_apart():
     cells = ["AA", "Aa", "aa"] * 2
     assert table(cells).read(inputs(cells)["(c == 'aa')"]).tolist() == [0, 0, 1] * 2
+    assert table([True]).read(inputs(["true", "None", None] * 2)["(c == 'true')"]).tolist() == [1]
     assert list(inputs(["Yes", "yes", "no", "NO", "no"])) == ["(c == 'Yes')"]
 
 
