@@ -1,9 +1,19 @@
-"""Evolve readable features for tabular classification."""
+"""Evolve readable features for tables."""
 
 from evofeat.coevolution.c45 import C45Classifier
 from evofeat.coevolution.estimator import CoevolutionTransformer
 from evofeat.ensemble.estimator import EvoFeatClassifier
+from evofeat.equations.classifier import FormulaClassifier
+from evofeat.equations.regressor import FormulaRegressor
 from evofeat.io.files import read_table
 from evofeat.saving import load
 
-__all__ = ["C45Classifier", "CoevolutionTransformer", "EvoFeatClassifier", "load", "read_table"]
+__all__ = [
+    "C45Classifier",
+    "CoevolutionTransformer",
+    "EvoFeatClassifier",
+    "FormulaClassifier",
+    "FormulaRegressor",
+    "load",
+    "read_table",
+]

@@ -31,7 +31,7 @@ from evofeat.tables.encoding import cross_fit
 from evofeat.tables.inputs import Input
 from evofeat.tables.schema import Schema
 from evofeat.tables.table import Table
-from evofeat.tables.target import Target, class_target
+from evofeat.tables.target import MAX_CLASSES, Target, class_target
 
 
 class FormulaEstimator(TransformerMixin, BaseEstimator):
@@ -61,6 +61,7 @@ class FormulaEstimator(TransformerMixin, BaseEstimator):
             },
             index=list(self._formulas),
         )
+        self._formulas = self._formulas or {"constant": 0.0}  # the next step needs some column
 
     def _open(self, X: Any) -> Table:
         check_is_fitted(self)
@@ -75,7 +76,10 @@ class FormulaEstimator(TransformerMixin, BaseEstimator):
         return tags
 
     def transform(self, X: Any) -> Any:
-        """The value of each formula in `formulas_`, of shape (rows, formulas)."""
+        """The value of each formula in `formulas_`, of shape (rows, formulas).
+
+        If no formula was worth listing, one column of zeros named "constant".
+        """
         return self._features(self._open(X))
 
     def fit_transform(self, X: Any, y: Any = None, **parameters: Any) -> Any:
@@ -147,7 +151,7 @@ class FormulaEstimator(TransformerMixin, BaseEstimator):
         description = {
             "columns": self._schema.columns,
             "named": self._schema.named,
-            "formulas": [to_json(formula, vars) for formula in self._formulas.values()],
+            "formulas": [to_json(self._formulas[name], vars) for name in self.formulas_.index],
             "importances": self.formulas_["importance"].tolist(),
             "history": self.history_.to_dict("list"),
         }
@@ -185,19 +189,39 @@ def inputs_of(formulas: Iterable[Expression]) -> list[Input]:
     return [leaf for formula in formulas for leaf in leaves(formula) if isinstance(leaf, Input)]
 
 
-def check_search_parameters(estimator: Any) -> None:
+def check_search(estimator: Any) -> None:
     """The parameters that every search takes."""
     check_scalar(estimator.population_size, "population_size", Integral, min_val=2, max_val=100_000)
     check_scalar(estimator.generations, "generations", Integral, min_val=0)
-    check_scalar(estimator.n_features, "n_features", Integral, min_val=1, max_val=1000)
     check_scalar(estimator.verbose, "verbose", Integral, min_val=0)
     check_operators(estimator.operators)
+    if estimator.n_jobs is not None and not check_scalar(estimator.n_jobs, "n_jobs", Integral):
+        raise ValueError("n_jobs == 0 has no meaning; use None or 1 for one thread, -1 for all")
+
+
+def check_search_parameters(estimator: Any) -> None:
+    """Also those of a search for sets of features, which are judged by cross-validation."""
+    check_search(estimator)
+    check_scalar(estimator.n_features, "n_features", Integral, min_val=1, max_val=1000)
     check_rate(estimator.crossover_rate, "crossover_rate")
     cv = estimator.cv
     if isinstance(cv, str) or not (hasattr(cv, "split") or np.iterable(cv)):
         check_scalar(cv, "cv", Integral, min_val=2)
-    if estimator.n_jobs is not None and not check_scalar(estimator.n_jobs, "n_jobs", Integral):
-        raise ValueError("n_jobs == 0 has no meaning; use None or 1 for one thread, -1 for all")
+
+
+def check_budget(estimator: Any) -> None:
+    """`seed_formulas`, `max_time` and `max_samples`."""
+    given, seconds = estimator.seed_formulas, estimator.max_time
+    if given is not None and not is_list(given):
+        raise ValueError(f"seed_formulas must be a list of strings, not {given!r}")
+    if seconds is not None and not check_scalar(seconds, "max_time", Real) > 0:
+        raise ValueError(f"max_time must be a positive number of seconds, not {seconds}")
+    if estimator.max_samples not in (None, "auto"):
+        check_scalar(estimator.max_samples, "max_samples", Integral, min_val=MAX_CLASSES)
+
+
+def is_list(value: Any) -> bool:
+    return isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
 
 
 def check_rate(rate: Any, name: str) -> None:

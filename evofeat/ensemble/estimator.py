@@ -6,7 +6,7 @@ import time
 from collections import deque
 from collections.abc import Sequence
 from functools import partial
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -16,10 +16,12 @@ from sklearn.utils import check_scalar
 
 from evofeat.base import (
     FormulaEstimator,
+    check_budget,
     check_rate,
     check_search_parameters,
     draw_seed,
     inputs_of,
+    is_list,
     progress,
 )
 from evofeat.ensemble.archive import Archive
@@ -28,12 +30,12 @@ from evofeat.ensemble.fitness import Evaluator
 from evofeat.ensemble.fitted import FittedEnsemble
 from evofeat.ensemble.learners import FAMILIES
 from evofeat.ensemble.packing import pack, unpack, upgrade_format_1
-from evofeat.ensemble.pairs import best_pairs
 from evofeat.ensemble.problem import Problem
 from evofeat.ensemble.ranking import top_formulas
 from evofeat.ensemble.search import Checkpoint, Generation, evolve
 from evofeat.ensemble.training import TrainingSet
 from evofeat.ensemble.variation import Settings
+from evofeat.formulas.pairs import best_pairs
 from evofeat.formulas.parse import parse
 from evofeat.formulas.terminals import Terminals
 from evofeat.kernels.gp.prefix import MAX_HEIGHT
@@ -41,7 +43,7 @@ from evofeat.kernels.threads import Workers
 from evofeat.saving import Arrays, Description, pack_classes, saveable, unpack_classes
 from evofeat.tables.schema import Schema, check_size, find_inputs
 from evofeat.tables.table import Table
-from evofeat.tables.target import MAX_CLASSES, Target, class_target
+from evofeat.tables.target import Target, class_target
 
 PAPER_OPERATORS = ("add", "sub", "mul", "aq", "max", "min", "sqrt", "sin", "cos", "neg")
 #: The steps that the paper lacks. None switches one off.
@@ -302,7 +304,8 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
         }
         found["learners"] = tuple(problem.task.learners[family] for family in self.learners)
         screening = self.n_pairs and "mul" in self.operators and not resuming
-        found["pairs"] = best_pairs(problem, self.n_pairs or 0) if screening else None
+        rows = problem.columns, problem.y, problem.weight
+        found["pairs"] = best_pairs(*rows, self.n_pairs or 0) if screening else None
         given = {name: getattr(self, name) for name in Settings._fields if name not in found}
         return Settings(**given, **found)
 
@@ -375,18 +378,9 @@ class EvoFeatClassifier(ClassifierMixin, FormulaEstimator):
             raise ValueError(f"cleaning must be 'auto' or None, not {self.cleaning!r}")
         for name in ("lexicase", "self_competitive", "warm_start"):
             check_scalar(getattr(self, name), name, (bool, np.bool_))
-        if not _is_list(self.learners) or not self.learners or set(self.learners) - set(FAMILIES):
+        if not is_list(self.learners) or not self.learners or set(self.learners) - set(FAMILIES):
             raise ValueError(f"learners must list one or both of {FAMILIES}, not {self.learners!r}")
-        if self.seed_formulas is not None and not _is_list(self.seed_formulas):
-            raise ValueError(f"seed_formulas must be a list of strings, not {self.seed_formulas!r}")
-        if self.max_time is not None and not check_scalar(self.max_time, "max_time", Real) > 0:
-            raise ValueError(f"max_time must be a positive number of seconds, not {self.max_time}")
-        if self.max_samples not in (None, "auto"):
-            check_scalar(self.max_samples, "max_samples", Integral, min_val=MAX_CLASSES)
-
-
-def _is_list(value: Any) -> bool:
-    return isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
+        check_budget(self)
 
 
 def _describe(generation: Generation) -> dict[str, float]:

@@ -15,9 +15,8 @@ from evofeat.tables.inputs import Input
 from evofeat.tables.rows import assign_folds, check_groups, sample_rows
 from evofeat.tables.table import Table
 from evofeat.tables.target import Target
-from evofeat.tables.task import Classification, class_weights
+from evofeat.tables.task import Classification
 
-MIN_WEIGHT = 1e-9  # of the mean; a lighter row vanishes in float32 sums, and is dropped
 STACKING_FOLDS = 5
 
 
@@ -37,18 +36,13 @@ class TrainingSet:
         max_samples: Any,
         seed: int,
     ) -> None:
-        y, classes, weight = target.y, target.classes, target.weight
-        assert classes is not None
+        y, weight = target.y, target.weight
         groups = check_groups(groups, table.rows)
-        kept = np.flatnonzero(weight > MIN_WEIGHT * weight.mean())
+        kept = target.weighty_rows()
         self.table = table if len(kept) == table.rows else table.take(kept)
         self.y, self.weight = y[kept], weight[kept] / weight[kept].mean()
         self.target = target.take(kept)
-        if self.y.min() == self.y.max():
-            raise ValueError("sample_weight leaves only one class; at least two are needed")
-        self.task = Classification(
-            classes, class_weights(class_weight, classes, self.y, self.weight)
-        )
+        self.task = Classification.of(self.target, class_weight)
 
         rng = np.random.default_rng([seed, 0, 1])
         limit = automatic_sample(self.task.outputs) if max_samples == "auto" else max_samples

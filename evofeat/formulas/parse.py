@@ -60,6 +60,8 @@ def parse(texts: Sequence[str], inputs: Sequence[Leaf]) -> list[Expression]:
                 if power == 3:
                     return call("mul", square, inside)
                 return square if power == 2 else call("square", square)
+            case ast.BinOp(base, ast.Pow(), ast.Constant(0.5)):
+                return call("root", build(base))
             case ast.Compare(_, _, [ast.Constant(str())]):
                 pass
             case ast.BinOp(a, op, b) | ast.Compare(a, [op], [b]) if type(op) in _INFIX:
@@ -71,8 +73,8 @@ def parse(texts: Sequence[str], inputs: Sequence[Leaf]) -> list[Expression]:
         part = ast.unparse(node)
         close = difflib.get_close_matches(part, [leaf.spellings()[1] for leaf in inputs], 3, 0.4)
         raise ValueError(
-            f"{part} is neither an input that varies in X nor an operation from: + - * / **2 **3 "
-            f"**4 < > == {' '.join(name for name in OPERATORS if name not in _INFIX.values())}"
+            f"{part} is neither an input that varies in X nor an operation from: + - * / **0.5 **2 "
+            f"**3 **4 < > == {' '.join(name for name in OPERATORS if name not in _INFIX.values())}"
             + (f". Similar inputs: {', '.join(close)}" if close else "")
         )
 

@@ -24,7 +24,14 @@ class TreeArray:
 
     @classmethod
     def from_sizes(cls, nodes: np.ndarray, sizes: Any) -> "TreeArray":
-        return cls(nodes, np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64))
+        offsets = np.zeros(np.size(sizes) + 1, np.int64)
+        offsets[1:] = np.cumsum(sizes)
+        return cls(nodes, offsets)
+
+    @classmethod
+    def of(cls, trees: Sequence[np.ndarray]) -> "TreeArray":
+        nodes = np.concatenate([np.empty(0, np.int64), *trees])
+        return cls.from_sizes(nodes, [len(tree) for tree in trees])
 
     @classmethod
     def of_columns(cls, columns: np.ndarray) -> "TreeArray":
@@ -44,14 +51,14 @@ class TreeArray:
 
     @property
     def sizes(self) -> np.ndarray:
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
     def take(self, chosen: np.ndarray, run: int = 1) -> "TreeArray":
         """The chosen trees or, counting in runs of that many trees, the chosen runs."""
-        starts, ends = self.offsets[[chosen * run, (chosen + 1) * run]].tolist()
-        parts = [self.nodes[start:end] for start, end in zip(starts, ends, strict=True)]
-        nodes = np.concatenate([self.nodes[:0], *parts])
-        return TreeArray.from_sizes(nodes, self.sizes.reshape(-1, run)[chosen])
+        starts, sizes = self.offsets[chosen * run], self.sizes.reshape(-1, run)[chosen]
+        lengths = sizes.sum(axis=1)
+        shifts = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+        return TreeArray.from_sizes(self.nodes[np.arange(len(shifts)) + shifts], sizes)
 
     def columns(self) -> np.ndarray:
         """The columns that the trees use."""

@@ -9,11 +9,12 @@ from scipy.special import softmax
 from sklearn.metrics import balanced_accuracy_score, log_loss
 
 from evofeat import EvoFeatClassifier
-from evofeat.ensemble import pairs, stacking
+from evofeat.ensemble import stacking
 from evofeat.ensemble.calibration import Calibration
 from evofeat.ensemble.population import Population
 from evofeat.ensemble.problem import Problem
 from evofeat.ensemble.training import TrainingSet
+from evofeat.formulas import pairs
 from evofeat.formulas.terminals import Terminals
 from evofeat.tables.schema import find_inputs
 from evofeat.tables.table import Table
@@ -42,7 +43,7 @@ def test_pairs_rank_as_a_plain_analysis_of_variance_does(seed):
 
     expected = sorted(itertools.combinations(range(7), 2), key=share, reverse=True)
     for count in (5, 100):
-        found = pairs.best_pairs(problem_of(X, y, weight), count)
+        found = pairs.best_pairs(naive.as_columns(X), y, weight.astype("f4"), count)
         assert [tuple(sorted(pair)) for pair in found.tolist()] == expected[:count]
 
 
@@ -50,7 +51,7 @@ def test_beyond_its_limit_the_screen_keeps_the_columns_that_show_most_alone(monk
     monkeypatch.setattr(pairs, "MAX_COLUMNS", 2)
     X, y = xor(200, 9)
     X[:, [4, 7]] += y[:, None]
-    assert pairs.best_pairs(problem_of(X, y), 10).tolist() == [[7, 4]]
+    assert pairs.best_pairs(naive.as_columns(X), y, np.ones(200, "f4"), 10).tolist() == [[7, 4]]
 
 
 def test_the_screen_finds_an_interaction_among_hundreds_of_columns():

@@ -28,6 +28,8 @@ PLAIN = {
     "square": lambda a: a**2,
     "sqrt": lambda a: abs(a) ** 0.5,
     "log": lambda a: math.log(abs(a)) if a else 0.0,
+    "ln": lambda a: math.log(max(a, 1e-12)),
+    "root": lambda a: max(a, 0) ** 0.5,
     "sin": math.sin,
     "cos": math.cos,
 }
@@ -47,7 +49,11 @@ def test_each_operator_matches_its_definition(name):
 
 @pytest.mark.parametrize("rows", [1, 33, 1100])
 def test_random_trees_agree_with_deap(rows):
-    smooth = [name for name in NAMES if name not in ("div", "log", "lt", "gt", "eq", "square")]
+    smooth = [
+        name
+        for name in NAMES
+        if name not in ("div", "log", "lt", "gt", "eq", "square", "ln", "root")
+    ]
     X = np.random.default_rng(rows).normal(size=(rows, 4)).astype("f4").astype(float)
     state, names = np.array([rows], np.uint64), ["a", "b", "c", "d"]
     trees = TreeArray(*ramped_trees(state, make_primitives(smooth, np.ones(5)), 1, 5, 150))

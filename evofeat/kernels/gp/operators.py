@@ -126,3 +126,15 @@ def sin(a: Any) -> Any:
 @_operator("cos({0})", r"\cos\left({0}\right)", ATOM, SUM)
 def cos(a: Any) -> Any:
     return np.cos(a)
+
+
+@_operator("ln({0})", r"\ln\left({0}\right)", ATOM, SUM)
+def ln(a: Any) -> Any:
+    """The natural logarithm of a positive quantity; anything below 1e-12 counts as that."""
+    return np.log(np.maximum(a, 1e-12))
+
+
+@_operator("{0}**0.5", "{{{0}}}^{{1/2}}", POWER, ATOM)
+def root(a: Any) -> Any:
+    """The square root of a quantity that is not negative; anything below 0 counts as 0."""
+    return np.sqrt(np.maximum(a, 0.0))

@@ -5,7 +5,7 @@ high 32 bits hold a column's number or a constant's float32 bits. Many trees sha
 tree `t` is `nodes[offsets[t]:offsets[t + 1]]`.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,6 +25,16 @@ def column_nodes(columns: np.ndarray) -> np.ndarray:
     return columns << 32 | COLUMN
 
 
+def constant_nodes(values: Any) -> np.ndarray:
+    """The nodes that hold these numbers."""
+    return np.asarray(values, np.float32).view(np.int32).astype(np.int64) << 32 | CONSTANT
+
+
+def node_constants(nodes: np.ndarray) -> np.ndarray:
+    """The numbers that these constant nodes hold."""
+    return (nodes >> 32).astype(np.int32).view(np.float32)
+
+
 def node_columns(nodes: np.ndarray) -> np.ndarray:
     """The column that each node refers to, or -1 for an operator or a constant."""
     return np.where(nodes & KIND == COLUMN, nodes >> 32, -1)
@@ -36,6 +46,16 @@ class Primitives(NamedTuple):
     functions: np.ndarray  # int64 kinds, equally likely
     terminals: np.ndarray  # running total of the weights of each column and, last, of a constant
     constants: np.ndarray  # float32, equally likely; if empty, uniform on [-1, 1)
+
+
+@inner
+def constant_node(value: Any) -> Any:
+    return np.int64(np.float32(value).view(np.int32)) << 32 | CONSTANT
+
+
+@inner
+def constant_value(node: int) -> np.float32:
+    return np.int32(node >> 32).view(np.float32)
 
 
 @inner
@@ -108,7 +128,7 @@ def random_tree(
             value = np.float32(2 * uniform(state) - 1)
             if len(constants):
                 value = constants[below(state, len(constants))]
-            out[size - 1] = np.int64(np.float32(value).view(np.int32)) << 32 | CONSTANT
+            out[size - 1] = constant_node(value)
         waiting -= 1
         while depth and not waiting & 3:
             waiting = (waiting >> 2) - 1

@@ -6,7 +6,6 @@ neither may show anything alone. A Gram matrix for each class scores every pair 
 
 import numpy as np
 
-from evofeat.ensemble.problem import Problem
 from evofeat.kernels.learners.greedy import residual_gram
 from evofeat.kernels.simd.vectors import aligned_zeros, padded
 
@@ -14,11 +13,12 @@ MAX_COLUMNS = 2000  # beyond it, those whose class means differ most; time grows
 CLIP = 3.0  # standard deviations, so that no single row makes a pair
 
 
-def best_pairs(problem: Problem, count: int) -> np.ndarray:
-    """Up to (count, 2) terminals, by the share of their product's variance between the classes."""
-    weight = problem.weight / problem.weight.sum()
-    classes = [problem.y == label for label in np.unique(problem.y)]
-    values = problem.columns[:, : problem.rows].clip(-CLIP, CLIP)
+def best_pairs(columns: np.ndarray, y: np.ndarray, weight: np.ndarray, count: int) -> np.ndarray:
+    """Up to (count, 2) standardised columns, by the share of their product's variance that lies
+    between the classes of `y`."""
+    weight = weight / weight.sum()
+    classes = [y == label for label in np.unique(y)]
+    values = columns[:, : len(y)].clip(-CLIP, CLIP)
     values -= np.einsum("ij,j", values, weight)[:, None]
     alone = sum(np.einsum("ij,j", values[:, c], weight[c]) ** 2 / weight[c].sum() for c in classes)
     kept = np.sort(np.argsort(-alone, kind="stable")[:MAX_COLUMNS])

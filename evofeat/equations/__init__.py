@@ -1,0 +1,1 @@
+"""One short equation as the whole model."""

@@ -1,0 +1,86 @@
+"""Fits the constants inside terms."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from evofeat.equations.objective import Fit, Objective
+from evofeat.equations.terms import Grammar
+from evofeat.kernels.equations.mutation import constant_steps
+from evofeat.kernels.gp.prefix import CONSTANT, KIND, constant_nodes, node_constants
+
+NUDGE = 0.02  # of a constant's scale, for its derivative
+STEPS = 3
+ROUNDING_LOSS = 0.4  # nats that a rounder constant may cost, at the plain rate
+
+
+def _moved(tree: np.ndarray, change: np.ndarray) -> np.ndarray:
+    return np.where(change == 0, tree, constant_nodes(node_constants(tree) + change))
+
+
+def tune_constants(objective: Objective, fit: Fit, grammar: Grammar, last: bool = False) -> Fit:
+    """Gauss–Newton steps, for all terms or the last: each derivative joins the fit as a column."""
+    places = range(len(fit.terms))[-last:]
+    for _ in range(STEPS):
+        slopes, nudges = [], []
+        for j in places:
+            tree, weight = fit.terms[j].tree, fit.coef[j + 1] / fit.terms[j].spread
+            steps = constant_steps(tree, grammar.probe)
+            for at in np.flatnonzero(steps):
+                nudge = NUDGE * steps * (np.arange(len(tree)) == at)
+                up, down = (grammar.values(_moved(tree, sign * nudge)) for sign in (1, -1))
+                if (up != down).any():
+                    slopes.append((up - down) * np.float32(weight / 2 / NUDGE))
+                    nudges.append((j, nudge / NUDGE))
+        if not slopes:
+            break
+        linear = objective.at((), np.vstack([fit.X, slopes]), np.pad(fit.coef, (0, len(slopes))))
+        newton = -np.linalg.solve(linear.hessian, linear.gradient)
+        if not -newton @ linear.gradient > 0.4 * fit.variance:
+            break
+        for length in (1.0, 0.3):
+            trees = {j: fit.terms[j].tree for j, _ in nudges}
+            for (j, nudge), step in zip(nudges, newton[len(fit.X) :].clip(-1, 1), strict=True):
+                trees[j] = _moved(trees[j], length * step * nudge)
+            moved = [grammar.term(trees[j]) if j in trees else t for j, t in enumerate(fit.terms)]
+            trial = objective.newton(moved, fit.coef)
+            surcharge = sum(t.price[1] for t in moved) - sum(t.price[1] for t in fit.terms)
+            if trial.loss + surcharge < fit.loss:
+                fit = trial
+                break
+        else:
+            break
+    return fit
+
+
+def round_constants(
+    objective: Objective, fit: Fit, grammar: Grammar, rate: float, last: bool = False
+) -> Fit:
+    """Replace each constant, of all terms or the last, by the roundest that fits as well."""
+    for j in range(len(fit.terms))[-last:]:
+        steps = constant_steps(fit.terms[j].tree, grammar.probe)
+        for at in np.flatnonzero(fit.terms[j].tree & KIND == CONSTANT):
+            value = float(node_constants(fit.terms[j].tree)[at])
+            for pair in _round_numbers(value, steps[at] or abs(value) or 1.0):
+                trials = []
+                for number in pair:
+                    tree, terms = fit.terms[j].tree.copy(), list(fit.terms)
+                    tree[at] = constant_nodes(number)
+                    terms[j] = grammar.term(tree)
+                    if terms[j].price[1] < math.inf:
+                        trials.append(objective.newton(terms, fit.coef))
+                best = min(trials, key=lambda trial: trial.loss, default=None)
+                if best and best.loss < fit.loss + ROUNDING_LOSS * rate:
+                    fit = best
+                    break
+    return fit
+
+
+def _round_numbers(value: float, scale: float) -> Iterable[set[float]]:
+    """The value's neighbours on finer and finer grids of 1, 5, 10, 50 and so on."""
+    coarsest = math.floor(math.log10(scale)) + 1
+    for power in range(coarsest, coarsest - 6, -1):
+        for grid in (10.0**power, 10.0**power / 2):
+            near = {math.floor(value / grid) * grid, math.ceil(value / grid) * grid}
+            yield {number for number in near if abs(number - value) < scale}

@@ -1,0 +1,186 @@
+"""What `FormulaClassifier` and `FormulaRegressor` share: the fit, the frontier and the equation."""
+
+import math
+import time
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import check_scalar
+from sklearn.utils.validation import check_is_fitted
+
+from evofeat.base import FormulaEstimator, check_budget, check_search, draw_seed, progress
+from evofeat.equations.equation import Equation
+from evofeat.equations.fitting import EquationFitter, Settings
+from evofeat.equations.frontier import Frontier
+from evofeat.equations.rows import Training
+from evofeat.formulas.expression import render
+from evofeat.formulas.parse import parse
+from evofeat.kernels.threads import Workers
+from evofeat.saving import Arrays, Description, require
+from evofeat.tables.encoding import cross_fit
+from evofeat.tables.inputs import quote
+from evofeat.tables.rows import check_groups
+from evofeat.tables.schema import Schema, check_size, find_inputs
+from evofeat.tables.table import Table
+from evofeat.tables.target import Target
+from evofeat.tables.task import Task
+
+
+class EquationEstimator(FormulaEstimator):
+    """A subclass reads the target, names the equation's lines, and predicts from their values."""
+
+    max_terms: int
+    seed_formulas: Any
+    max_time: float | None
+    generations: int
+    n_jobs: int | None
+    random_state: Any
+    verbose: int
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Search for the equation.
+
+        Parameters
+        ----------
+        X : DataFrame with columns of any type, or array of shape (rows, columns)
+        y : array of shape (rows,)
+        sample_weight : array of shape (rows,) or None
+            Only the ratios matter, and a row of weight 0 is left out.
+        groups : array of shape (rows,) or None
+            Rows of one group, such as a patient's, count as the fewer independent rows that they
+            are worth.
+
+        Returns
+        -------
+        self
+            After Ctrl-C, the model holds the best equation so far.
+        """
+        check_search(self)
+        check_budget(self)
+        check_scalar(self.max_terms, "max_terms", Integral, min_val=1, max_val=100)
+        deadline = time.monotonic() + (self.max_time or math.inf)
+        table = Table(X)
+        data, task = self._training(table, y, sample_weight, groups)
+        settings = Settings(*(getattr(self, name) for name in Settings._fields))
+        history: list[dict[str, float]] = []
+
+        with Workers(self.n_jobs) as workers:
+            fitter = EquationFitter(data, task, settings, draw_seed(self.random_state), workers)
+
+            def finish(whole: bool) -> None:
+                frontier = fitter.frontier(whole)
+                name = y.name if isinstance(y, pd.Series) and y.name is not None else "y"
+                self.history_, self._target_name = pd.DataFrame(history), str(name)
+                self._adopt(Schema(table.names, table.named), frontier)
+
+            try:
+                with progress(self.verbose, 0, self.generations + 1) as advance:
+                    for generation in fitter.generations(deadline):
+                        history.append(generation)
+                        advance(terms=generation["terms"], loss=generation["loss"])
+                finish(whole=True)
+            except KeyboardInterrupt:
+                if history:
+                    finish(whole=False)
+                raise
+        return self
+
+    def choose(self, row: int) -> Self:
+        """Make another equation of `frontier_` the model, with no new search.
+
+        Parameters
+        ----------
+        row : int
+            A label of `frontier_`'s index.
+
+        Returns
+        -------
+        self
+        """
+        check_is_fitted(self)
+        check_scalar(row, "row", Integral, min_val=0, max_val=len(self.frontier_) - 1)
+        self._adopt(self._schema, self._frontier._replace(chosen=int(row)))
+        return self
+
+    def explain(self, X: Any) -> pd.DataFrame:
+        """What the intercept and each term contribute to each row.
+
+        Returns
+        -------
+        DataFrame of shape (rows, 1 + terms)
+            A row sums to the equation's value. With three classes or more, the columns have the
+            class as a first level, and each class's part sums to its score.
+        """
+        table, parts = self._open(X), []
+        for line in self._equation.lines:
+            names = ["intercept", *(render(summand.weighted()) for summand in line.summands)]
+            values = np.column_stack(line.contributions(table.read, table.rows))
+            parts.append(
+                pd.DataFrame(values, getattr(X, "index", None) if table.named else None, names)
+            )
+        if len(parts) == 1:
+            return parts[0]
+        return pd.concat(parts, axis=1, keys=self.classes_, names=["class", "term"])
+
+    @property
+    def _equation(self) -> Equation:
+        return self._frontier.equations[self._frontier.chosen]
+
+    def _values(self, X: Any) -> np.ndarray:
+        """(rows, lines)"""
+        table = self._open(X)
+        return self._equation.values(table.read, table.rows)
+
+    def _task(self, target: Target) -> Task:
+        raise NotImplementedError
+
+    def _left_sides(self, task: Any, target: str) -> list[str]:
+        """What each line equals, given the target's name as formulas write it."""
+        raise NotImplementedError
+
+    def _text(self, equation: Equation, task: Any) -> str:
+        sides = self._left_sides(task, quote(self._target_name))
+        lines = zip(sides, equation.lines, strict=True)
+        return "\n".join(f"{side} = " + "\n    ".join(line.text()) for side, line in lines)
+
+    def _training(self, table: Table, y: Any, weight: Any, groups: Any) -> tuple[Training, Task]:
+        check_size(table.rows, len(table.names))
+        target, groups = self._target(table, y, weight, groups), check_groups(groups, table.rows)
+        kept = target.weighty_rows()
+        if len(kept) < table.rows:
+            table, target = table.take(kept), target.take(kept)
+            groups = None if groups is None else groups[kept]
+        task, inputs = self._task(target), find_inputs(table, target)
+        given = parse(self.seed_formulas or [], inputs)
+        table = cross_fit(table, inputs, target)
+        return Training(table, [*inputs, *given], target.y, target.weight, groups), task
+
+    def _adopt(self, schema: Schema, frontier: Frontier) -> None:
+        """Set every attribute that follows from the chosen equation."""
+        self._frontier, equations = frontier, frontier.equations
+        self.frontier_ = pd.DataFrame(
+            {
+                "size": [equation.size for equation in equations],
+                "loss": [equation.loss for equation in equations],
+                "equation": [self._text(equation, frontier.task) for equation in equations],
+                "chosen": np.arange(len(equations)) == frontier.chosen,
+            }
+        )
+        self.equation_ = self._text(self._equation, frontier.task)
+        self.size_, formulas = self._equation.size, self._equation.formulas()
+        self._publish(schema, list(formulas), list(formulas.values()))
+
+    def _pack(self) -> tuple[Description, Arrays]:
+        equations, chosen, _ = self._frontier
+        frontier = [equation.to_json() for equation in equations]
+        own = {"target": self._target_name, "frontier": frontier, "chosen": chosen}
+        return super()._pack()[0] | own, {}
+
+    def _unpack_frontier(self, description: Description, task: Task) -> None:
+        super()._unpack(description, {})
+        equations = [Equation.from_json(equation) for equation in description["frontier"]]
+        require(description["chosen"] in range(len(equations)), "chosen")
+        self._target_name = str(description["target"])
+        self._adopt(self._schema, Frontier(equations, description["chosen"], task))

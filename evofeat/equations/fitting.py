@@ -1,0 +1,108 @@
+"""One whole fit, from the training rows to a frontier of equations."""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from evofeat.equations.frontier import LONGER, Frontier, make_frontier
+from evofeat.equations.prices import Prices
+from evofeat.equations.rows import Rows, Training
+from evofeat.equations.search import EquationSearch
+from evofeat.equations.spelling import in_safe_units, spell
+from evofeat.equations.terms import Grammar, column_type
+from evofeat.formulas.expression import Expression, evaluate
+from evofeat.kernels.simd.vectors import aligned_zeros
+from evofeat.kernels.threads import Workers
+from evofeat.tables.task import Task
+
+OPERATORS = (
+    "add", "sub", "mul", "div", "square", "sqrt", "log", "abs",
+    "max", "min", "lt", "gt", "eq", "sin", "cos",
+)  # fmt: skip
+SEARCH_CELLS, REFIT_CELLS = 60_000, 400_000  # rows × lines
+TRIAL = 8  # generations in which a target and its logarithm compete
+
+
+class Settings(NamedTuple):
+    max_terms: int = 12
+    population_size: int = 3000
+    generations: int = 50
+    operators: Sequence[str] = OPERATORS
+    max_samples: int | str | None = "auto"
+
+
+class EquationFitter:
+    """Iterate over `generations()`, or stop early; then ask for the `frontier()`."""
+
+    def __init__(
+        self, data: Training, task: Task, settings: Settings, seed: int, workers: Workers
+    ) -> None:
+        self.data, self.settings, self.seed = data, settings, seed
+        limit = settings.max_samples or len(data.y)
+        lines = len(task.equation_targets(data.y[:1]))
+        self.limit = min(20_000, max(2_000, SEARCH_CELLS // lines)) if limit == "auto" else limit
+        forms = [Rows(data, form, int(self.limit), self._rng(0)) for form in task.forms(data.y)]
+        grammar, self.columns = _make_grammar(forms[0], data, settings.operators)
+        self.searches = [EquationSearch(grammar, r, settings.max_terms, workers) for r in forms]
+
+    def generations(self, deadline: float = math.inf) -> Iterator[dict[str, float]]:
+        """Yields a row of `history_` for each. With many classes, only some lines take a turn."""
+        lines = len(self.searches[0].values)
+        for number in range(self.settings.generations + 1 if self.columns else 1):
+            rng = self._rng(number + 1)
+            turns = (number * math.isqrt(2 * lines) + np.arange(math.isqrt(2 * lines))) % lines
+            for search in self.searches:
+                for line, objective in search.objectives():
+                    if not number and (not line or time.monotonic() < deadline):
+                        search.start(line, objective, rng)
+                    elif line in turns and time.monotonic() < deadline:
+                        search.improve(line, objective, self.settings.population_size, rng)
+            if number == TRIAL:
+                self.searches = [self._best()]
+            best = self._best()
+            terms = sum(len(fit.terms) for fit in best.fits.values())
+            yield {"generation": number, "loss": best.rows.mean_loss(best.values), "terms": terms}
+            if time.monotonic() > deadline:
+                return
+
+    def frontier(self, whole: bool = True) -> Frontier:
+        """The search's equation and, if `whole`, shorter and longer ones, refitted on more rows."""
+        search = self._best()
+        search.finish()
+        ranked = search.ranked_terms(LONGER * whole)
+        terms = [[spell(term.tree, self.columns) for term in line] for line in ranked]
+        rows, limit = search.rows, REFIT_CELLS // len(terms)
+        if len(self.data.y) > int(self.limit) < limit:
+            rows = Rows(self.data, rows.task, limit, self._rng(0))
+        return make_frontier(rows, terms, [len(f.terms) for f in search.fits.values()], whole)
+
+    def _best(self) -> EquationSearch:
+        """Of the forms of the target, the one with the least error in the target's own units."""
+
+        def cost(search: EquationSearch) -> float:
+            rows, fit = search.rows, search.fits[0]
+            error = rows.weight.sum() / 2 * math.log(rows.mean_loss(search.values) + 1e-300)
+            return error + Prices(len(self.columns), 0).cost(fit) - fit.loss
+
+        return min(self.searches, key=cost) if len(self.searches) > 1 else self.searches[0]
+
+    def _rng(self, stream: int) -> np.random.Generator:
+        return np.random.default_rng([self.seed, 1 << 20, stream])
+
+
+def _make_grammar(
+    rows: Rows, data: Training, operators: Sequence[str]
+) -> tuple[Grammar, list[Expression]]:
+    """The grammar over `rows`, and what its columns stand for. Types hold for the whole table."""
+    columns, types, spelt = aligned_zeros(len(data.inputs), rows.table.rows), [], []
+    for j, expression in enumerate(data.inputs):
+        values = evaluate(expression, data.table.read, data.table.rows)
+        spelt.append(in_safe_units(expression, values))
+        if spelt[j] is not expression:
+            values = evaluate(spelt[j], data.table.read, data.table.rows)
+        types.append(column_type(values))
+        columns[j] = evaluate(spelt[j], rows.table.read, rows.table.rows)
+    return Grammar(columns, np.array(types, np.int64), operators), spelt

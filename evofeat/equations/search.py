@@ -1,0 +1,177 @@
+"""The search for an equation: take a few terms out, evolve others, and keep what costs less."""
+
+import functools
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from evofeat.equations.constants import round_constants, tune_constants
+from evofeat.equations.evolution import evolve_formulas
+from evofeat.equations.objective import Fit, Objective, objectives
+from evofeat.equations.prices import Prices
+from evofeat.equations.rows import Rows
+from evofeat.equations.selection import Selector, best_distinct
+from evofeat.equations.shapes import combinations, pairings, shapes_of, simplifications
+from evofeat.equations.terms import Grammar, Term, bare, standardise
+from evofeat.formulas.pairs import best_pairs
+from evofeat.formulas.trees import TreeArray
+from evofeat.kernels.threads import Workers
+
+SHAPED_COLUMNS = 60  # the most that enter the library of ready-made terms
+SHAPED_FORMULAS = 8  # of a generation's best
+LIBRARY_SAMPLE = 400  # ready-made terms that a generation looks at again
+SHORTLIST = 150
+PAIRS = 60  # of columns, joined in the usual ways in each generation
+SCREENED_PAIRS = 20
+EVIDENCE = 4.0  # nats of profit, for each line, that shuffled labels seldom reach
+
+
+class EquationSearch:
+    """Holds a fit for each line of the equation: one, or one for each of many classes."""
+
+    def __init__(self, grammar: Grammar, rows: Rows, max_terms: int, workers: Workers) -> None:
+        self.grammar, self.rows, self.max_terms, self.workers = grammar, rows, max_terms, workers
+        self.values = np.zeros(rows.targets.shape, np.float32)
+        self.objectives = functools.partial(objectives, rows, self.values)
+        self.columns = TreeArray.of_columns(np.arange(len(grammar.columns)))
+        self.libraries = [TreeArray.of([])] * len(self.values)
+        self.screened: dict[int, np.ndarray] = {}
+        self.fits: dict[int, Fit] = {}
+        for line, objective in self.objectives():
+            self._keep(line, objective.fit([]))
+
+    def start(self, line: int, objective: Objective, rng: np.random.Generator) -> None:
+        """An additive model: the best of the columns, each in its best shape."""
+        null = objective.fit([], self.fits[line])
+        scorer = self._selector(objective, 0).screen(null)
+        halves = (0, 0.5), (0.05, 0.95), (0.5, 1)
+        gains = np.max([scorer(self.columns, half) for half in halves], axis=0)
+        best = np.argsort(-gains, kind="stable")[:SHAPED_COLUMNS]
+        self.libraries[line] = self._shaped([self.columns[j] for j in best], rng)
+        candidates = TreeArray.join(self.columns, self.libraries[line])
+        self._keep(line, self._selector(objective, gains.max(initial=0)).select(null, candidates))
+
+    def improve(self, line: int, objective: Objective, size: int, rng: np.random.Generator) -> None:
+        """One generation, which breeds about `size` formulas."""
+        fit = objective.fit(self.fits[line].terms, self.fits[line])
+        selector = self._selector(objective, objective.fit([], fit).loss - fit.loss)
+        removed = _choose_removed(fit, rng)
+        rest = objective.fit([term for term in fit.terms if term not in removed], fit)
+        scorer = selector.screen(rest)
+
+        old = _distinct(bare(term.tree) for term in removed)
+        weights = self._column_weights(fit, removed)
+        ancestors = TreeArray.join(
+            TreeArray.of(old + [term.tree for term in removed]),
+            combinations(old[:4], self.grammar),
+            pairings(self._pairs(line, fit, weights, rng), self.grammar, rng),
+        )
+        quantiles = self._active_range(removed, rng)
+        evolved = evolve_formulas(
+            self.grammar,
+            lambda trees, prices: scorer(trees, quantiles) - selector.prices.of_trees(prices),
+            ancestors,
+            weights,
+            size,
+            rng,
+        )
+
+        new = _distinct(bare(evolved[t]) for t in range(len(evolved)))[:SHAPED_FORMULAS]
+        simpler = map(bare, simplifications(old[0]) if old else [])
+        library = self.libraries[line]
+        candidates = TreeArray.join(
+            evolved,
+            self._shaped(_distinct([*old, *new, *simpler]), rng),
+            TreeArray.of([term.tree for other in self.fits.values() for term in other.terms]),
+            library.take(rng.permutation(len(library))[:LIBRARY_SAMPLE]),
+        )
+        profit = scorer(candidates) - selector.prices.of_trees(self.grammar.prices(candidates))
+        shortlist = TreeArray.join(
+            candidates.take(best_distinct(profit, SHORTLIST)),
+            self.columns.take(best_distinct(scorer(self.columns), 30)),
+            TreeArray.of([term.tree for term in removed]),
+        )
+        self._keep(line, min(fit, selector.select(rest, shortlist), key=selector.prices.cost))
+
+    def finish(self) -> None:
+        """Tune and round the constants. An equation that luck could explain loses all its terms."""
+        gains, plain = [], Prices(len(self.columns), 0)
+        for line, objective in self.objectives():
+            self._keep(line, objective.fit(self.fits[line].terms, self.fits[line]))
+            gains.append(objective.fit([], self.fits[line]).loss - self.fits[line].loss)
+        profit = sum(gains) - sum(plain.cost(fit) - fit.loss for fit in self.fits.values())
+        for line, objective in self.objectives():
+            terms = self.fits[line].terms if profit > EVIDENCE * len(gains) ** 0.5 else ()
+            fit = tune_constants(objective, objective.fit(terms, self.fits[line]), self.grammar)
+            rate = Prices(len(self.columns), gains[line]).rate
+            self._keep(line, round_constants(objective, fit, self.grammar, rate))
+
+    def ranked_terms(self, further: int) -> list[list[Term]]:
+        """Each line's terms, the last to be dropped first, and then up to `further` more."""
+        ranked = []
+        for line, objective in self.objectives():
+            selector, fit = self._selector(objective, 0), self.fits[line]
+            candidates = TreeArray.join(self.columns, self.libraries[line])
+            ranked.append(selector.ranked(fit) + selector.further(fit, candidates, further))
+        return ranked
+
+    def _keep(self, line: int, fit: Fit) -> None:
+        self.fits[line], self.values[line] = fit, fit.values
+
+    def _selector(self, objective: Objective, gained: float) -> Selector:
+        prices = Prices(len(self.columns), gained)
+        return Selector(objective, self.grammar, prices, self.max_terms, self.workers)
+
+    def _shaped(self, formulas: Sequence[np.ndarray], rng: np.random.Generator) -> TreeArray:
+        shapes = (shapes_of(formula, self.grammar, rng) for formula in formulas)
+        return TreeArray.join(TreeArray.of([]), *shapes)
+
+    def _column_weights(self, fit: Fit, removed: list[Term]) -> np.ndarray:
+        """Up to a third each for all the columns, the equation's, and the removed terms'."""
+        weights = np.full(len(self.columns), 1 / len(self.columns))
+        for terms in (fit.terms, removed):
+            used = sorted(_columns_of(terms))
+            weights[used] += 1 / max(len(used), 3)
+        return weights / weights.sum()
+
+    def _pairs(
+        self, line: int, fit: Fit, weights: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        """Random pairs of columns and, in a wide table, those whose products fit the residuals."""
+        pairs = rng.choice(len(weights), (PAIRS, 2), p=weights)
+        if len(weights) ** 2 < 4 * PAIRS:
+            return pairs
+        if line not in self.screened:
+            rows = np.flatnonzero(fit.slope[:2048])
+            columns = np.array([standardise(column[rows])[0] for column in self.grammar.columns])
+            slope = fit.slope[rows]
+            self.screened[line] = best_pairs(columns, slope > 0, np.abs(slope), SCREENED_PAIRS)
+        return np.vstack([self.screened[line], pairs])
+
+    def _active_range(self, removed: list[Term], rng: np.random.Generator) -> tuple[float, float]:
+        """The quantiles of a formula between which its shape is likely to change."""
+        if removed and rng.random() < 0.5:
+            order = np.argsort(self.grammar.values(bare(removed[0].tree))[:256], kind="stable")
+            changes = np.flatnonzero(np.diff(removed[0].values[order])) / len(order)
+            if len(changes):
+                return max(0, changes[0] - 0.08), min(1, changes[-1] + 0.08)
+        return (0.08, 0.92) if rng.random() < (0.7 if self.rows.task.logistic else 0.2) else (0, 1)
+
+
+def _choose_removed(fit: Fit, rng: np.random.Generator) -> list[Term]:
+    """Up to four terms, likelier if weighty or long, and perhaps all others of their columns."""
+    count = min(len(fit.terms), rng.choice(5, p=[0.25, 0.35, 0.2, 0.1, 0.1]))
+    if not count:
+        return []
+    chances = np.sqrt((fit.worth + 1) * [len(term.tree) for term in fit.terms])
+    chosen = [fit.terms[j] for j in rng.choice(len(chances), count, False, chances / chances.sum())]
+    used = _columns_of(chosen) if rng.random() < 0.5 else set()
+    return chosen + [t for t in fit.terms if t not in chosen and _columns_of([t]) <= used]
+
+
+def _columns_of(terms: Iterable[Term]) -> set[int]:
+    return set(TreeArray.of([term.tree for term in terms]).columns().tolist())
+
+
+def _distinct(trees: Iterable[np.ndarray]) -> list[np.ndarray]:
+    return list({tree.tobytes(): tree for tree in trees}.values())

@@ -1,0 +1,93 @@
+"""Ready-made terms: the shapes of one formula, and the usual ways to join two columns."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+
+from evofeat.equations.terms import Grammar
+from evofeat.formulas.trees import TreeArray
+from evofeat.kernels.gp.prefix import ARITY, CONSTANT, KIND, column_nodes, constant_nodes
+
+KNOTS = 14
+FEW_VALUES = 8  # with no more, a formula may be tested for each
+SHAPE_ROWS = 512  # from which the knots are read
+#: In prefix order, like the trees. a and b are columns, and j and k values that they take.
+PAIRINGS = (
+    "mul sub a j sub b k",
+    "add square sub a j square sub b k",
+    "mul gt a j gt b k",
+    "mul eq a j eq b k",
+)
+
+
+def _trees(template: str, grammar: Grammar, **parts: Any) -> TreeArray:
+    """A tree for each row of the parts, which are nodes; none if an operator is not allowed."""
+    parts = grammar.operators | parts
+    if not parts.keys() >= set(template.split()):
+        return TreeArray.of([])
+    pieces = [np.atleast_2d(parts[word]) for word in template.split()]
+    ends = list(itertools.accumulate(piece.shape[1] for piece in pieces))
+    nodes = np.empty((max(map(len, pieces)), ends[-1]), np.int64)
+    for piece, end in zip(pieces, ends, strict=True):
+        nodes[:, end - piece.shape[1] : end] = piece
+    return TreeArray(nodes.ravel(), np.arange(len(nodes) + 1) * ends[-1])
+
+
+def _constants(values: Any) -> np.ndarray:
+    return constant_nodes(values).reshape(-1, 1)
+
+
+def shapes_of(formula: np.ndarray, grammar: Grammar, rng: np.random.Generator) -> TreeArray:
+    """The formula as a line, curve, step, hinge, ramp, valley or wave. Some may be forbidden."""
+    values = np.sort(grammar.values(formula)[:SHAPE_ROWS])
+    distinct = np.unique(values)
+    if len(distinct) <= 2:
+        return TreeArray.of([formula])
+    even = (np.arange(KNOTS) + rng.random()) / KNOTS
+    places = (even + np.sin(even * np.pi / 2) ** 2) / 2  # denser in the tails
+    knots = distinct if len(distinct) <= KNOTS else values[(places * len(values)).astype(int)]
+    knots = np.unique(np.append(knots, 0) if values[0] <= 0 < values[-1] else knots)
+    low, high = np.sort(rng.choice(knots, (2, KNOTS)), axis=0)
+    spread = float(np.std(values, dtype=float))
+    shapes = ["f", "ln f", "root f", "square f", "abs f", "div one f", "min max f low high"]
+    shapes += ["gt f knot", "max f knot", "min f knot", "square sub f knot", "abs sub f knot"]
+    shapes += ["eq f knot"] if len(distinct) <= FEW_VALUES else ["sin mul f rate", "cos mul f rate"]
+    shapes += ["ln add f small"] * int(values[0] == 0)
+    numbers = {"one": 1, "knot": knots, "low": low, "high": high}
+    numbers |= {"rate": (0.4 + 2.4 * even) / spread, "small": [distinct[1], 0.2 * spread]}
+    parts = {name: _constants(value) for name, value in numbers.items()}
+    return TreeArray.join(*(_trees(shape, grammar, f=formula, **parts) for shape in shapes))
+
+
+def pairings(pairs: np.ndarray, grammar: Grammar, rng: np.random.Generator) -> TreeArray:
+    """Each pair of columns in each of `PAIRINGS`, about values near the columns' middles."""
+    rows = rng.integers(grammar.columns.shape[1], size=(*pairs.shape, 5))
+    j, k = map(_constants, np.median(grammar.columns[pairs[..., None], rows], axis=2).T)
+    a, b = column_nodes(pairs.T)[..., None]
+    return TreeArray.join(*(_trees(pairing, grammar, a=a, b=b, j=j, k=k) for pairing in PAIRINGS))
+
+
+def combinations(formulas: list[np.ndarray], grammar: Grammar) -> TreeArray:
+    """All the formulas in one product and in one sum, with every choice of signs."""
+    trees = []
+    for signs in (("mul", "div"), ("add", "sub")) if len(formulas) > 1 else ():
+        for names in itertools.product(signs, repeat=len(formulas) - 1):
+            if grammar.operators.keys() >= set(names):
+                trees.append(np.concatenate([[grammar.operators[n] for n in names], *formulas]))
+    return TreeArray.of(trees)
+
+
+def simplifications(formula: np.ndarray) -> list[np.ndarray]:
+    """The formula without each of its operators in turn, with one operand in its place."""
+    arities = ARITY[formula & KIND].tolist()
+    ends = list(range(1, len(formula) + 1))
+    found = []
+    for at in reversed(range(len(formula))):
+        starts = [at + 1, ends[at + 1]][: arities[at]] if arities[at] else []
+        ends[at] = ends[starts[-1]] if starts else ends[at]
+        for start in starts:
+            if formula[start] & KIND != CONSTANT:
+                parts = formula[:at], formula[start : ends[start]], formula[ends[at] :]
+                found.append(np.concatenate(parts))
+    return found

@@ -1,0 +1,1 @@
+"""The search for one equation: fitting it, and scoring, pricing and mutating its terms."""

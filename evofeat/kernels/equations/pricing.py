@@ -1,0 +1,168 @@
+"""What a term must gain to be worth writing down, in nats, as in minimum description length.
+
+Each node has a price, and each part of a formula has a type. What no person would write, such as
+the logarithm of a yes/no column, is forbidden; what few would write is dear.
+"""
+
+import numpy as np
+
+from evofeat.kernels.equations.probe import Probe, moments
+from evofeat.kernels.gp.operators import OPERATORS
+from evofeat.kernels.gp.prefix import (
+    ARITY,
+    COLUMN,
+    CONSTANT,
+    KIND,
+    constant_value,
+    height,
+    subtree_end,
+)
+from evofeat.kernels.jit import inner, kernel
+
+ADD, SUB, MUL, DIV, MAX, MIN, LT, GT, EQ, ABS, SQUARE, SIN, COS, LN, ROOT = (
+    list(OPERATORS).index(name)
+    for name in "add sub mul div max min lt gt eq abs square sin cos ln root".split()  # noqa: SIM905
+)
+#: Types, from the least to the most that is known about the values.
+REAL, NOT_NEGATIVE, POSITIVE, BOOLEAN = range(4)
+MAX_NODES, MAX_HEIGHT = 23, 7
+
+#: Positions in the table of prices, beyond those of the nodes.
+UNLIKE, NESTED, SCALED, COUNTED, INSIDE, REPEATED, LONG = range(240, 247)
+
+
+def price_table(inputs: int) -> np.ndarray:
+    """The price of each kind of node, and the surcharges."""
+    prices = np.full(256, 4.0)
+    prices[[ADD, MUL]], prices[[SUB, DIV]] = 0.3, 0.7  # the order of a + b says nothing
+    prices[[MAX, MIN, ABS]] = 0.8
+    prices[[LT, GT, EQ]] = 1.5
+    prices[[SQUARE, LN, ROOT]] = 1.0
+    prices[[SIN, COS]] = 8.0
+    prices[COLUMN], prices[CONSTANT] = np.log(max(inputs, 4)), 1.5
+    prices[UNLIKE] = 8.0  # adding or comparing quantities of different sizes
+    prices[NESTED] = 3.0  # a function of a function
+    prices[SCALED] = 2.0  # a weight inside a formula
+    prices[COUNTED] = 2.0  # adding up yes/no columns
+    prices[INSIDE] = 2.0  # a shape on a part of a formula, rather than on the whole
+    prices[REPEATED] = 3.0  # a column that a formula has already
+    prices[LONG] = 0.05  # the share by which each node raises all these prices
+    return prices
+
+
+@inner
+def _first_part(tree: np.ndarray) -> int:
+    """Where the first summand starts, outside any square: a sum is in the unit of its parts."""
+    at = 0
+    while tree[at] in (ADD, SQUARE):
+        at += 1
+    return at
+
+
+@inner
+def _alike(a: np.ndarray, b: np.ndarray, probe: Probe) -> bool:
+    """Whether two quantities could be in one unit: their spreads and their ranges are similar."""
+    if (a[0] == SQUARE) == (b[0] == SQUARE):
+        i, j = _first_part(a), _first_part(b)
+        a, b = a[i : subtree_end(a, i)], b[j : subtree_end(b, j)]
+    (mean_a, spread_a), (mean_b, spread_b) = moments(a, probe), moments(b, probe)
+    narrow, wide = min(spread_a, spread_b), max(spread_a, spread_b)
+    near = max(2 * wide, 0.6 * max(abs(mean_a), abs(mean_b)))
+    return wide <= 3 * narrow and abs(mean_a - mean_b) <= near
+
+
+@inner
+def _result_type(kind: int, a: int, b: int) -> int:
+    if kind in (LT, GT, EQ) or (kind == MUL and a == b == BOOLEAN):
+        return BOOLEAN
+    a, b = NOT_NEGATIVE if a == BOOLEAN else a, NOT_NEGATIVE if b == BOOLEAN else b
+    if kind in (MUL, DIV, MIN, ROOT):
+        return min(a, b)
+    if kind == MAX or (kind == ADD and min(a, b) > REAL):
+        return max(a, b)
+    return max(a, NOT_NEGATIVE) if kind in (ABS, SQUARE) else REAL
+
+
+@inner
+def _surcharge(
+    tree: np.ndarray, at: int, second: int, types: np.ndarray, prices: np.ndarray, probe: Probe
+) -> float:
+    """For the operator at `at`, whose last operand starts at `second`; infinite if forbidden."""
+    kind, inner_kind, a, b = tree[at] & KIND, tree[at + 1] & KIND, types[at + 1], types[second]
+    with_constant = tree[second] & KIND == CONSTANT
+    if inner_kind == CONSTANT and (kind != DIV or with_constant):
+        return np.inf  # a constant comes second, except in a reciprocal
+    if (kind in (DIV, LN) and b != POSITIVE) or (kind == ROOT and a == REAL):
+        return np.inf
+    if ARITY[kind] == ARITY[inner_kind] == 1:
+        return np.inf
+    if a == BOOLEAN or b == BOOLEAN:
+        if with_constant:  # only "equals 0", which is "not"
+            negation = kind == EQ and inner_kind == COLUMN and tree[second] == CONSTANT
+            return -prices[CONSTANT] if negation else np.inf
+        if kind == MUL:
+            return 0.0
+        if (kind == ADD and min(a, b) > REAL) or (kind == EQ and a == b):
+            return prices[COUNTED] if a == b else prices[UNLIKE] / 2
+        return np.inf
+    if with_constant:
+        if kind == EQ and constant_value(tree[second]) % 1:
+            return np.inf
+        shifted = inner_kind in (ADD, SUB, MUL, DIV) and subtree_end(tree, at + 2) == second - 1
+        if kind in (LT, GT, EQ) and shifted and tree[second - 1] & KIND == CONSTANT:
+            return np.inf  # two constants where one would do
+        return prices[SCALED] if kind in (MUL, DIV) else 0.0
+    if kind in (ADD, SUB, MAX, MIN, LT, GT, EQ):
+        other = tree[second : subtree_end(tree, second)]
+        return 0.0 if _alike(tree[at + 1 : second], other, probe) else prices[UNLIKE]
+    return 0.0
+
+
+@inner
+def _price(
+    tree: np.ndarray, column_types: np.ndarray, prices: np.ndarray, probe: Probe, notes: np.ndarray
+) -> tuple[float, float]:
+    """`notes` (3, MAX_NODES) receives each node's type, depth in functions, and open shapes."""
+    if len(tree) > MAX_NODES or height(tree) > MAX_HEIGHT or tree[0] & KIND == CONSTANT:
+        return 0.0, np.inf
+    types, depths, shapes, columns, price = notes[0], notes[1], notes[2], 0.0, 0.0
+    for at in range(len(tree) - 1, -1, -1):
+        kind = tree[at] & KIND
+        depths[at] = shapes[at] = 0
+        if kind == COLUMN:
+            types[at], columns = column_types[tree[at] >> 32], columns + prices[COLUMN]
+            for later in tree[at + 1 :]:
+                price += prices[REPEATED] * (later == tree[at])
+            continue
+        price += prices[kind]
+        if kind == CONSTANT:
+            types[at] = POSITIVE if constant_value(tree[at]) > 0 else REAL
+            continue
+        first, second = at + 1, subtree_end(tree, at + 1) if ARITY[kind] == 2 else at + 1
+        price += _surcharge(tree, at, second, types, prices, probe)
+        types[at] = _result_type(kind, types[first], types[second])
+        depths[at] = max(depths[first], depths[second])
+        if kind not in (ADD, SUB, MUL, DIV) and (kind != SQUARE or depths[at]):
+            price += prices[NESTED] * depths[at]
+            depths[at] += 1
+        if first == second or tree[second] & KIND == CONSTANT:
+            shapes[at] = shapes[first] + 1 if kind != SQUARE else 0
+        else:
+            price += prices[INSIDE] * (shapes[first] + shapes[second])
+    return columns, price * (1 + len(tree) * prices[LONG])
+
+
+@kernel
+def price_trees(
+    nodes: np.ndarray,
+    offsets: np.ndarray,
+    column_types: np.ndarray,
+    prices: np.ndarray,
+    probe: Probe,
+) -> np.ndarray:
+    """(trees, 2): the price of naming the columns, and that of all else, infinite if forbidden."""
+    result, notes = np.empty((len(offsets) - 1, 2)), np.empty((3, MAX_NODES), np.int64)
+    for t in range(len(result)):
+        tree = nodes[offsets[t] : offsets[t + 1]]
+        result[t, 0], result[t, 1] = _price(tree, column_types, prices, probe, notes)
+    return result
