@@ -15,6 +15,7 @@ from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from evofeat.formulas.export.latex import to_latex
+from evofeat.formulas.export.predictor import Predictor
 from evofeat.formulas.export.python import to_python
 from evofeat.formulas.expression import (
     Expression,
@@ -26,7 +27,7 @@ from evofeat.formulas.expression import (
     to_json,
 )
 from evofeat.formulas.trees import check_operators
-from evofeat.saving import Arrays, Description, save
+from evofeat.saving import Arrays, Description, require, save
 from evofeat.tables.encoding import cross_fit
 from evofeat.tables.inputs import Input
 from evofeat.tables.schema import Schema
@@ -76,9 +77,12 @@ class FormulaEstimator(TransformerMixin, BaseEstimator):
         return tags
 
     def transform(self, X: Any) -> Any:
-        """The value of each formula in `formulas_`, of shape (rows, formulas).
+        """The value of each formula in `formulas_`.
 
-        If no formula was worth listing, one column of zeros named "constant".
+        Returns
+        -------
+        ndarray of shape (rows, formulas)
+            If no formula was worth listing, one column of zeros named "constant".
         """
         return self._features(self._open(X))
 
@@ -86,6 +90,10 @@ class FormulaEstimator(TransformerMixin, BaseEstimator):
         """Fit, and transform X with target encodings that do not hold a row's own label.
 
         As with scikit-learn's `TargetEncoder`, that differs from `fit(X, y).transform(X)`.
+
+        Returns
+        -------
+        ndarray of shape (rows, formulas)
         """
         return self.fit(X, y, **parameters)._training_features(X, y, **parameters)
 
@@ -108,7 +116,12 @@ class FormulaEstimator(TransformerMixin, BaseEstimator):
         return features
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """The index of `formulas_`: plain names, which any other library accepts."""
+        """The index of `formulas_`: plain names, which any other library accepts.
+
+        Returns
+        -------
+        ndarray of str, of shape (formulas,)
+        """
         check_is_fitted(self)
         if input_features is not None:
             if len(input_features) != self.n_features_in_:
@@ -119,27 +132,56 @@ class FormulaEstimator(TransformerMixin, BaseEstimator):
                 raise ValueError("input_features is not equal to feature_names_in_")
         return np.array(list(self._formulas), dtype=object)
 
-    def export(self, language: str = "python") -> Any:
-        """The formulas, to take away.
+    def export(
+        self,
+        language: str = "python",
+        *,
+        dialect: str = "duckdb",
+        table: str | Sequence[str] = "rows",
+        keep: Sequence[str] = (),
+    ) -> Any:
+        """The formulas and, if the model is an equation, its predictions, to take away.
 
-        "python" gives the source of a module with `transform(frame)`, "sympy" a dict from feature
-        name to expression, "deap" a dict of `PrimitiveTree`, and "latex" an `align*` environment.
+        Parameters
+        ----------
+        language : "python", "sql", "sympy", "latex" or "deap"
+        dialect : "duckdb", "postgres" or "sqlite"
+            For SQL, as are `table` and `keep`.
+        table : str or sequence of str
+            The table or view of raw rows, as "rows", "schema.rows" or ("schema", "rows").
+        keep : sequence of str
+            Its columns to pass through, such as a key: a query's rows come in no promised order.
+
+        Returns
+        -------
+        str or dict
+            A module's source, one query, a dict of SymPy expressions, `align*` environments, or a
+            dict of DEAP's `PrimitiveTree`.
         """
         check_is_fitted(self)
+        formulas, predictor, schema = self._formulas, self._predictor(), self._schema
         match language:
             case "python":
-                return to_python(self._formulas, self._schema.columns, self._schema.named)
+                return to_python(formulas, schema.columns, schema.named, predictor)
+            case "sql":
+                from evofeat.formulas.export.sql.writing import to_sql
+
+                return to_sql(formulas, predictor, schema.columns, dialect, table, keep)
             case "sympy":
                 from evofeat.formulas.export.symbolic import to_sympy
 
-                return to_sympy(self._formulas)
+                return to_sympy(formulas, predictor)
             case "latex":
-                return to_latex(self._formulas)
+                return to_latex(formulas, predictor)
             case "deap":
                 from evofeat.formulas.primitive_trees import to_primitive_tree
 
-                return {name: to_primitive_tree(f) for name, f in self._formulas.items()}
-        raise ValueError(f"Cannot export to {language!r}; choose python, sympy, latex or deap")
+                return {name: to_primitive_tree(f) for name, f in formulas.items()}
+        raise ValueError(f"Cannot export to {language!r}; choose python, sql, sympy, latex or deap")
+
+    def _predictor(self) -> Predictor | None:
+        """How the formulas predict, if they are the whole model."""
+        return None
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fitted model to one file, which `evofeat.load` reads without running code."""
@@ -161,6 +203,7 @@ class FormulaEstimator(TransformerMixin, BaseEstimator):
         self.history_ = pd.DataFrame(description["history"])
         formulas = [from_json(formula, Input.from_json) for formula in description["formulas"]]
         schema = Schema(description["columns"], description["named"])
+        check_loaded(formulas, schema)
         self._publish(schema, formulas, description["importances"])
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
@@ -187,6 +230,14 @@ class FormulaEstimator(TransformerMixin, BaseEstimator):
 
 def inputs_of(formulas: Iterable[Expression]) -> list[Input]:
     return [leaf for formula in formulas for leaf in leaves(formula) if isinstance(leaf, Input)]
+
+
+def check_loaded(formulas: Iterable[Expression], schema: Schema) -> None:
+    """Refuse inputs from a file that name no training column, or give no number for a gap."""
+    for one in set(inputs_of(formulas)):
+        require(one.column in schema.columns, f"The column {one.column!r}")
+        gap = Table(pd.DataFrame({one.column: [None]}))
+        require(np.isfinite(gap.read(one)).all(), f"The input from {one.column!r}")
 
 
 def check_search(estimator: Any) -> None:

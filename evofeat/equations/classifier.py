@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.base import ClassifierMixin
 
 from evofeat.equations.estimator import EquationEstimator
 from evofeat.equations.fitting import Settings
 from evofeat.equations.frontier import Frontier
-from evofeat.saving import Arrays, Description, pack_classes, saveable, unpack_classes
+from evofeat.formulas.export.predictor import Predictor, softmax
+from evofeat.saving import Arrays, Description, pack_classes, require, saveable, unpack_classes
 from evofeat.tables.schema import Schema
 from evofeat.tables.table import Table
 from evofeat.tables.target import Target, class_target
@@ -116,7 +116,7 @@ class FormulaClassifier(ClassifierMixin, EquationEstimator):
         ndarray of shape (rows, classes)
             In the order of `classes_`.
         """
-        return softmax(self._scores(X), axis=1)
+        return softmax(self._scores(X))
 
     def predict(self, X: Any) -> np.ndarray:
         """The likeliest class of each row.
@@ -146,6 +146,11 @@ class FormulaClassifier(ClassifierMixin, EquationEstimator):
             return [f"log_odds({target} == {labels[1]!r})"]
         return [f"score({target} == {label!r})" for label in labels]
 
+    def _predictor(self) -> Predictor:
+        labels = [c.item() if isinstance(c, np.generic) else c for c in self.classes_.tolist()]
+        plain = [c if isinstance(c, str | int | float) else str(c) for c in labels]
+        return super()._predictor()._replace(classes=plain)
+
     def _adopt(self, schema: Schema, frontier: Frontier) -> None:
         assert isinstance(frontier.task, Classification)
         self.classes_ = frontier.task.classes
@@ -156,4 +161,7 @@ class FormulaClassifier(ClassifierMixin, EquationEstimator):
 
     def _unpack(self, description: Description, arrays: Arrays) -> None:
         classes = unpack_classes(description)
-        self._unpack_frontier(description, Classification(classes, np.ones(len(classes))))
+        count = len(classes)
+        require(len(set(classes.tolist())) == count > 1, "classes")
+        task = Classification(classes, np.ones(count))
+        self._unpack_frontier(description, task, lines=1 if count == 2 else count)

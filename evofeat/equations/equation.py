@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from evofeat.formulas.export.predictor import Sum
 from evofeat.formulas.expression import (
     Call,
     Expression,
     Reader,
     call,
     evaluate,
+    finite,
     from_json,
     render,
     to_json,
@@ -28,6 +30,10 @@ class Summand(NamedTuple):
 
     def weighted(self, signed: bool = True) -> Expression:
         return _times(self.weight if signed else abs(self.weight), self.term)
+
+    def values(self, read: Reader, rows: int) -> np.ndarray:
+        """With the sign outside, as printed: `- 2 / a` is -1 where a is 0."""
+        return np.sign(self.weight) * evaluate(self.weighted(False), read, rows)
 
 
 class Line(NamedTuple):
@@ -49,8 +55,12 @@ class Line(NamedTuple):
         ]
         return [write(self.intercept), *signed]
 
+    def exported(self) -> Sum:
+        terms = [(-1 if s.weight < 0 else 1, s.weighted(False)) for s in self.summands]
+        return Sum(self.intercept, terms)
+
     def contributions(self, read: Reader, rows: int) -> list[np.ndarray]:
-        parts = [evaluate(summand.weighted(), read, rows) for summand in self.summands]
+        parts = [summand.values(read, rows) for summand in self.summands]
         return [np.full(rows, self.intercept), *parts]
 
 
@@ -62,7 +72,9 @@ class Equation:
     def values(self, read: Reader, rows: int) -> np.ndarray:
         """(rows, lines)"""
         read = functools.cache(read)
-        return np.column_stack([sum(line.contributions(read, rows)) for line in self.lines])
+        with np.errstate(over="ignore"):
+            sums = [sum(line.contributions(read, rows)) for line in self.lines]
+        return np.column_stack([finite(total, rows) for total in sums])
 
     @functools.cached_property
     def size(self) -> int:
@@ -91,6 +103,9 @@ class Equation:
             return Summand(float(weight), from_json(term, Input.from_json), float(worth))
 
         lines = [Line(float(b), tuple(summand(*s) for s in rest)) for b, rest in fields["lines"]]
+        numbers = [s.weight for line in lines for s in line.summands]
+        if not np.isfinite(numbers + [line.intercept for line in lines]).all():
+            raise ValueError("a weight is not finite")
         return cls(tuple(lines), float(fields["loss"]))
 
 

@@ -1,5 +1,6 @@
 """What `FormulaClassifier` and `FormulaRegressor` share: the fit, the frontier and the equation."""
 
+import functools
 import math
 import time
 from numbers import Integral
@@ -10,12 +11,21 @@ import pandas as pd
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
-from evofeat.base import FormulaEstimator, check_budget, check_search, draw_seed, progress
-from evofeat.equations.equation import Equation
+from evofeat.base import (
+    FormulaEstimator,
+    check_budget,
+    check_loaded,
+    check_search,
+    draw_seed,
+    progress,
+)
+from evofeat.equations.equation import Equation, bare_formula
 from evofeat.equations.fitting import EquationFitter, Settings
 from evofeat.equations.frontier import Frontier
 from evofeat.equations.rows import Training
-from evofeat.formulas.expression import render
+from evofeat.formulas.export.latex import to_notebook
+from evofeat.formulas.export.predictor import Predictor
+from evofeat.formulas.expression import evaluate, render
 from evofeat.formulas.parse import parse
 from evofeat.kernels.threads import Workers
 from evofeat.saving import Arrays, Description, require
@@ -114,9 +124,10 @@ class EquationEstimator(FormulaEstimator):
             class as a first level, and each class's part sums to its score.
         """
         table, parts = self._open(X), []
+        read = functools.cache(table.read)
         for line in self._equation.lines:
             names = ["intercept", *(render(summand.weighted()) for summand in line.summands)]
-            values = np.column_stack(line.contributions(table.read, table.rows))
+            values = np.column_stack(line.contributions(read, table.rows))
             parts.append(
                 pd.DataFrame(values, getattr(X, "index", None) if table.named else None, names)
             )
@@ -132,6 +143,33 @@ class EquationEstimator(FormulaEstimator):
         """(rows, lines)"""
         table = self._open(X)
         return self._equation.values(table.read, table.rows)
+
+    def _effects(self, X: Any) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        """For each formula, its values and what its terms add to each line: (lines, rows)."""
+        table, lines = self._open(X), self._equation.lines
+        read, rows = functools.cache(table.read), table.rows
+        parts = {formula: np.zeros((len(lines), rows)) for formula in self._equation.formulas()}
+        for at, line in enumerate(lines):
+            for summand in line.summands:
+                parts[bare_formula(summand.term)][at] += summand.values(read, rows)
+        return {render(f): (evaluate(f, read, rows), part) for f, part in parts.items()}
+
+    def _sides(self) -> list[str]:
+        return self._left_sides(self._frontier.task, quote(self._target_name))
+
+    def _predictor(self) -> Predictor:
+        return Predictor(self._target_name, [line.exported() for line in self._equation.lines])
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        if not self.__sklearn_is_fitted__():
+            return super()._repr_mimebundle_(**options)
+        return {"text/plain": self.equation_, "text/latex": to_notebook(self._predictor())}
+
+    @property
+    def _repr_html_(self) -> Any:
+        if self.__sklearn_is_fitted__():
+            raise AttributeError("A fitted equation has no HTML, which would hide its LaTeX")
+        return super()._repr_html_
 
     def _task(self, target: Target) -> Task:
         raise NotImplementedError
@@ -178,9 +216,12 @@ class EquationEstimator(FormulaEstimator):
         own = {"target": self._target_name, "frontier": frontier, "chosen": chosen}
         return super()._pack()[0] | own, {}
 
-    def _unpack_frontier(self, description: Description, task: Task) -> None:
+    def _unpack_frontier(self, description: Description, task: Task, lines: int) -> None:
         super()._unpack(description, {})
         equations = [Equation.from_json(equation) for equation in description["frontier"]]
         require(description["chosen"] in range(len(equations)), "chosen")
+        require(all(len(equation.lines) == lines for equation in equations), "frontier")
+        terms = (s.term for e in equations for line in e.lines for s in line.summands)
+        check_loaded(terms, self._schema)
         self._target_name = str(description["target"])
         self._adopt(self._schema, Frontier(equations, description["chosen"], task))

@@ -11,8 +11,9 @@ from evofeat.equations.equation import Equation
 from evofeat.equations.estimator import EquationEstimator
 from evofeat.equations.fitting import Settings
 from evofeat.equations.frontier import Frontier
-from evofeat.formulas.expression import number_text
-from evofeat.saving import Arrays, Description, saveable
+from evofeat.formulas.export.predictor import Predictor
+from evofeat.formulas.expression import finite, number_text
+from evofeat.saving import Arrays, Description, require, saveable
 from evofeat.tables.inputs import quote
 from evofeat.tables.schema import Schema
 from evofeat.tables.table import Table
@@ -119,7 +120,8 @@ class FormulaRegressor(RegressorMixin, EquationEstimator):
             column, "bounds", is 0 unless they changed the prediction.
         """
         parts = super().explain(X)
-        values = parts.to_numpy().sum(axis=1)
+        with np.errstate(over="ignore"):
+            values = finite(sum(parts.to_numpy().T), len(parts))
         return parts.assign(bounds=self._form.held(values) - values)
 
     def _target(
@@ -137,6 +139,10 @@ class FormulaRegressor(RegressorMixin, EquationEstimator):
         low, high = map(number_text, (task.low, task.high))
         return f"{super()._text(equation, task)}\n{low} <= {quote(self._target_name)} <= {high}"
 
+    def _predictor(self) -> Predictor:
+        bounds = self._form.low, self._form.high
+        return super()._predictor()._replace(bounds=bounds, log=self._form.log)
+
     def _adopt(self, schema: Schema, frontier: Frontier) -> None:
         assert isinstance(frontier.task, Regression)
         self._form, self.log_target_ = frontier.task, frontier.task.log
@@ -148,4 +154,7 @@ class FormulaRegressor(RegressorMixin, EquationEstimator):
         return super()._pack()[0] | {"regression": vars(self._form)}, {}
 
     def _unpack(self, description: Description, arrays: Arrays) -> None:
-        self._unpack_frontier(description, Regression(**description["regression"]))
+        task = Regression(**description["regression"])
+        require(-np.inf < task.low <= task.high < np.inf, "regression")
+        require(task.log is False or (task.log is True and task.low >= 0), "regression")
+        self._unpack_frontier(description, task, lines=1)

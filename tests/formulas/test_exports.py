@@ -85,8 +85,8 @@ def test_a_model_fitted_on_an_array_exports_by_position():
     model = small().fit(X, y)
     assert np.array_equal(module(model)["transform"](X), model.transform(X))
     assert {"mul", "x0", "x1"} <= {node.name for node in model.export("deap")["feature_1"]}
-    with pytest.raises(ValueError, match="choose python, sympy"):
-        model.export("sql")
+    with pytest.raises(ValueError, match="choose python, sql"):
+        model.export("cobol")
 
 
 def test_names_stay_distinct_and_stay_text():
@@ -98,8 +98,8 @@ def test_names_stay_distinct_and_stay_text():
     assert np.array_equal(module(model)["transform"](X), X.iloc[:, ::-1])
     assert [symbol.name for symbol in model.export("sympy").values()] == table.names[::-1]
     latex = model.export("latex")
-    assert r"\text{\textbackslash{}input\{x\}}" in latex
-    assert not re.search(r"(?<!\\)[$%_]|[<>^]", latex)
+    assert r"{\backslash}\text{input}\{\text{x}\}" in latex
+    assert not re.search(r"(?<!\\)[$%_]|\^|<b", latex)
     for page in (model._repr_html_(), model._repr_mimebundle_()["text/html"]):
         assert "&lt;b&gt;bold" in page
         assert "<b>" not in page

@@ -2,14 +2,20 @@
 
 from collections.abc import Mapping
 
+from evofeat.formulas.export.predictor import Predictor
 from evofeat.formulas.expression import Expression, Leaf, leaves
 
 Formulas = Mapping[str, Expression]
 
 
-def input_names(formulas: Formulas) -> dict[Leaf, str]:
+def used_inputs(formulas: Formulas, predictor: Predictor | None) -> list[Leaf]:
+    expressions = [*formulas.values(), *(predictor.terms() if predictor else ())]
+    return list(dict.fromkeys(leaf for expression in expressions for leaf in leaves(expression)))
+
+
+def input_names(formulas: Formulas, predictor: Predictor | None = None) -> dict[Leaf, str]:
     """A distinct name for each input used: the column's own, where that says it all."""
-    used = dict.fromkeys(leaf for formula in formulas.values() for leaf in leaves(formula))
+    used = used_inputs(formulas, predictor)
     own = {leaf: leaf.column for leaf in used if leaf.spellings("x")[0] == "x"}
     texts = {leaf: leaf.spellings()[0] for leaf in used}
     taken = set(texts.values())

@@ -7,6 +7,8 @@ import numpy as np
 import sympy
 
 from evofeat.formulas.export.names import Formulas, input_names
+from evofeat.formulas.export.predictor import Predictor
+from evofeat.formulas.export.tracing import trace
 from evofeat.formulas.expression import Call, Expression, Leaf
 from evofeat.kernels.gp.operators import OPERATORS
 
@@ -21,17 +23,9 @@ _COUNTERPARTS: dict[Any, Any] = {
 }  # fmt: skip
 
 
-class _Traced(np.lib.mixins.NDArrayOperatorsMixin):
-    def __init__(self, value: Any) -> None:
-        self.value = value
-
-    def __array_function__(self, function: Any, _: Any, operands: Any, __: Any) -> "_Traced":
-        values = [o.value if isinstance(o, _Traced) else _number(o) for o in operands]
-        namesake = function.__name__.replace("arc", "a")
-        return _Traced((_COUNTERPARTS.get(function) or getattr(sympy, namesake))(*values))
-
-    def __array_ufunc__(self, function: Any, _: Any, *operands: Any) -> "_Traced":  # type: ignore[override]
-        return self.__array_function__(function, (), operands, {})
+def _counterpart(function: Any, *values: Any) -> Any:
+    namesake = function.__name__.replace("arc", "a")
+    return (_COUNTERPARTS.get(function) or getattr(sympy, namesake))(*values)
 
 
 def _number(value: float) -> Any:
@@ -40,7 +34,7 @@ def _number(value: float) -> Any:
 
 
 def _apply(name: str, *operands: Any) -> Any:
-    return OPERATORS[name].function(*map(_Traced, operands)).value
+    return trace(name, operands, _counterpart, _number)
 
 
 class bracket(sympy.Function):
@@ -124,7 +118,33 @@ def to_symbolic(expression: Expression, names: Mapping[Leaf, str], exact: bool =
     return values[0] / values[1] if plain_division else _apply(name, *values)
 
 
-def to_sympy(formulas: Formulas) -> dict[str, Any]:
-    """An expression for each feature, over real symbols named as in the module's `inputs`."""
-    names = input_names(formulas)
-    return {name: to_symbolic(formula, names) for name, formula in formulas.items()}
+def to_sympy(formulas: Formulas, predictor: Predictor | None = None) -> dict[str, Any]:
+    """Each feature and any equation, over real symbols named as in the module's `inputs`."""
+    names = input_names(formulas, predictor)
+    features = {name: to_symbolic(formula, names) for name, formula in formulas.items()}
+    if predictor is None:
+        return features
+    sums = [
+        sympy.Add(_number(intercept), *(sign * to_symbolic(term, names) for sign, term in terms))
+        for intercept, terms in predictor.sums
+    ]
+    keys = predictor.names("equation") if len(sums) > 1 else ["equation"]
+    return features | dict(zip(keys, sums, strict=True)) | _predictions(predictor, sums)
+
+
+def _predictions(predictor: Predictor, sums: list[Any]) -> dict[str, Any]:
+    def exp(value: Any) -> Any:  # evaluated, it would split off a factor that may underflow
+        return sympy.exp(value, evaluate=False)
+
+    if not predictor.classes:
+        low, high = map(_number, predictor.bounds)
+        value = sympy.Max(exp(sums[0]) if predictor.log else sums[0], low, evaluate=False)
+        return {"prediction": sympy.Min(value, high, evaluate=False)}
+    with sympy.evaluate(False):
+        if len(sums) == 1:
+            chances = [1 / (1 + exp(sums[0])), 1 / (1 + exp(-sums[0]))]
+        else:
+            top = sympy.Max(*sums)
+            odds = [exp(score - top) for score in sums]
+            chances = [part / sympy.Add(*odds) for part in odds]
+    return dict(zip(predictor.names("probability"), chances, strict=True))
