@@ -8,9 +8,16 @@ from matplotlib import pyplot as plt
 from matplotlib.figure import Figure
 from sklearn.exceptions import NotFittedError
 
-from evofeat import CoevolutionTransformer, EvoFeatClassifier
+from evofeat import CoevolutionTransformer, EvoFeatClassifier, FormulaClassifier, FormulaRegressor
 from evofeat.formulas.primitive_trees import primitive_set
-from evofeat.plots import plot_formula, plot_importances, plot_progress
+from evofeat.plots import (
+    plot_effects,
+    plot_explanation,
+    plot_formula,
+    plot_importances,
+    plot_progress,
+)
+from tests.equations.tasks import TASKS, quick, target
 
 pytestmark = pytest.mark.filterwarnings("ignore:Glyph")  # where no CJK font is installed
 NAMES = [r"$\nope$", "<b>温度", 'it\'s "x"']
@@ -22,7 +29,10 @@ def close_figures():
     plt.close("all")
 
 
-@pytest.fixture(scope="module", params=[EvoFeatClassifier, CoevolutionTransformer])
+@pytest.fixture(
+    scope="module",
+    params=[EvoFeatClassifier, CoevolutionTransformer, FormulaClassifier, FormulaRegressor],
+)
 def model(request):
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 3)), columns=NAMES)
     search = request.param(generations=3, population_size=20, random_state=0)
@@ -36,7 +46,7 @@ def tree(text):
 def test_progress_draws_the_history_and_calls_it_optimistic(model):
     ax = Figure().subplots()
     assert plot_progress(model, ax) is ax
-    scores = model.history_.filter(["archive_loss", "best_fitness"]).squeeze()
+    scores = model.history_.filter(["archive_loss", "best_fitness", "loss"]).squeeze()
     np.testing.assert_array_equal(ax.lines[0].get_ydata(), scores)
     assert "optimistic" in ax.get_title() + ax.get_title("left")
 
@@ -77,6 +87,68 @@ def test_nodes_stay_full_size_inside_the_figure_and_apart(height):
     assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
     assert all(ax.figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
     assert min(label.get_fontsize() for label in ax.texts) >= 8
+
+
+@pytest.fixture(scope="module", params=TASKS)
+def equation(request):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 3)), columns=NAMES)
+    y = target(request.param, X.iloc[:, 0].abs() + X.iloc[:, 1] + (X.iloc[:, 2] > 0))
+    y = np.char.add(NAMES[0], y) if "classes" in request.param else y
+    return quick(request.param).fit(X, pd.Series(y, name=NAMES[0])), X
+
+
+def test_the_effects_add_up_to_the_equation(equation):
+    model, X = equation
+    figure, features = plot_effects(model, X), model.transform(X).T
+    figure.canvas.draw()
+    total = sum(
+        np.array([np.interp(values, *line.get_data()) for line in ax.lines])
+        for ax, values in zip(figure.axes, features, strict=False)
+    )
+    expected = model._values(X)
+    np.testing.assert_allclose(total.T, expected - expected.mean(axis=0), atol=1e-9)
+
+
+@pytest.mark.parametrize("rows", [1, 50])
+def test_an_explanation_ends_at_the_rows_value(equation, rows):
+    model, X = equation[0], equation[1][:rows]
+    ax = plot_explanation(model, X, rows - 1)
+    ax.figure.canvas.draw()
+    start, end = (line.get_xdata()[0] for line in ax.lines)
+    assert start + sum(bar.get_width() for bar in ax.patches) == pytest.approx(end)
+    if (parts := model.explain(X)).columns.nlevels > 1:
+        second, first = np.sort(model.decision_function(X)[-1])[-2:]
+        assert end == pytest.approx(first - second)
+    else:
+        assert end == pytest.approx(parts.iloc[-1].sum())
+        assert start == pytest.approx(parts.sum(axis=1).mean() if rows > 1 else parts.iloc[0, 0])
+
+
+def test_an_explanation_shows_where_the_bounds_held_a_far_row():
+    X = pd.DataFrame({"a": np.linspace(0, 1, 90)})
+    model = quick("number").fit(X, 10 * X.a)
+    ax = plot_explanation(model, 100 * X, -1)
+    assert [label.get_text() for label in ax.get_yticklabels()][1:3] == ["a = 100", "bounds"]
+    assert ax.lines[1].get_xdata()[0] == pytest.approx(model.predict(100 * X)[-1])
+
+
+def test_another_class_can_be_explained():
+    X = pd.DataFrame({"a": np.linspace(0, 1, 90)})
+    model = quick("three classes").fit(X, target("three classes", X.a))
+    assert plot_explanation(model, X, 0, "top").get_xlabel() == "log-odds of top against low"
+    with pytest.raises(ValueError, match="one of the classes"):
+        plot_explanation(model, X, 0, "tip")
+    with pytest.raises(TypeError, match="no equation"):
+        plot_effects(CoevolutionTransformer(generations=0).fit(X, X.a > 0.5), X)
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_an_intercept_alone_is_drawn(task):
+    X = np.ones((30, 2))
+    model = quick(task).fit(X, target(task, np.arange(30)))
+    for ax in plot_effects(model, X).axes[0], plot_importances(model):
+        assert "No formula" in ax.texts[0].get_text()
+    assert not plot_explanation(model, X).patches
 
 
 def test_mistakes_are_named(model):
