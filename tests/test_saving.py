@@ -96,13 +96,23 @@ def test_the_coevolution_transformer_is_saved_too(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["classifier-1", "classifier-2", "classifier-3", "classifier-4", "coevolution-1"]
+    "name",
+    [
+        "classifier-1",
+        "classifier-2",
+        "classifier-3",
+        "classifier-4",
+        "coevolution-1",
+        "formula-classifier-4",
+        "formula-regressor-4",
+    ],
 )
 def test_released_formats_keep_opening(name):
     """The fixtures and their answers were written by the release that introduced the format."""
     answers = json.loads((FIXTURES / f"{name}.json").read_text())
     loaded, rows = load(FIXTURES / f"{name}.evofeat"), every_input(20, seed=5)[0]
     assert loaded.formulas_["formula"].tolist() == answers.pop("formulas")
+    assert getattr(loaded, "equation_", None) == answers.pop("equation", None)
     for method, expected in answers.items():
         np.testing.assert_allclose(getattr(loaded, method)(rows), expected, atol=1e-5)
 
