@@ -1,5 +1,6 @@
 """Evaluates `equation_` as a reader would: from its text alone, with nothing of the package's."""
 
+import ast
 import re
 
 import numpy as np
@@ -27,6 +28,13 @@ def as_printed(column):
     return column.astype(float) if column.dtype.kind in "fiub" else column
 
 
+class Indicators(ast.NodeTransformer):
+    """A comparison is 1 or 0. NumPy would add two booleans with `or`."""
+
+    def visit_Compare(self, node):
+        return ast.BinOp(ast.Constant(1.0), ast.Mult(), self.generic_visit(node))
+
+
 def printed_predictions(model, X):
     """The probabilities or the numbers that the text gives."""
     columns = {str(name): as_printed(column) for name, column in X.items()}
@@ -34,7 +42,8 @@ def printed_predictions(model, X):
     lines = text.replace("\n    ", " ").split("\n")
     bounds = lines.pop().split(" <= ") if " <= " in lines[-1] else None
     names = {"_": columns, **columns, **FUNCTIONS}
-    values = [np.zeros(len(X)) + eval(line.partition(" = ")[2], names) for line in lines]
+    sums = [Indicators().visit(ast.parse(line.partition(" = ")[2])) for line in lines]
+    values = [np.zeros(len(X)) + eval(ast.unparse(total), names) for total in sums]
     if bounds:
         values = np.exp(values[0]) if text.startswith("ln(") else values[0]
         return np.clip(np.asarray(values), float(bounds[0]), float(bounds[-1]))
