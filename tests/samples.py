@@ -13,7 +13,7 @@ AWKWARD_NAMES = [
 
 def small(**parameters):
     defaults = {"population_size": 24, "generations": 3, "n_features": 8, "random_state": 0}
-    return EvoFeatClassifier(**defaults | parameters)
+    return EvoFeatClassifier(**defaults | {"equation_generations": 3} | parameters)
 
 
 def xor(rows=300, columns=4, seed=0):

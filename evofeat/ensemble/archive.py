@@ -18,7 +18,7 @@ MAX_PARTS = 8
 class Archive(NamedTuple):
     members: Population
     picks: np.ndarray  # (members,) how often each was picked, which is its weight
-    loss: float  # the ensemble's weighted Brier loss, on the rows that chose it
+    loss: float  # the ensemble's weighted Brier loss or squared error, on the rows that chose it
 
 
 def select_archive(
@@ -31,8 +31,8 @@ def select_archive(
 
     def add_part(part: int, _: int) -> None:
         rows = slice(*bounds[part : part + 2].tolist())
-        proba = np.array([candidate[:, rows] for candidate in candidates.proba])
-        residual_gram(proba, problem.y[rows], problem.weight[rows], grams[part])
+        predicted = np.array([candidate[:, rows] for candidate in candidates.predictions])
+        residual_gram(predicted, problem.y[rows], problem.weight[rows], grams[part])
 
     workers.run(add_part, parts)
     gram = grams.sum(axis=0)

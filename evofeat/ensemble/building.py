@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,15 +13,26 @@ from evofeat.ensemble.calibration import Calibration
 from evofeat.ensemble.fitness import Evaluator
 from evofeat.ensemble.fitted import FittedEnsemble
 from evofeat.ensemble.nested import could_be_luck, measure_trust
-from evofeat.ensemble.stacking import GROUPS, make_candidates, stack
+from evofeat.ensemble.population import Population
+from evofeat.ensemble.problem import Problem
+from evofeat.ensemble.rescaling import Rescaling
+from evofeat.ensemble.stacking import Group, features_for, groups_for, make_candidates, stack
 from evofeat.ensemble.training import STACKING_FOLDS, TrainingSet
+from evofeat.formulas.expression import size
 from evofeat.formulas.terminals import Terminals
+from evofeat.tables.task import MARGIN
+
+
+class Built(NamedTuple):
+    ensemble: FittedEnsemble
+    shares: np.ndarray  # (members, n_features) each feature's share of the whole importance
 
 
 @dataclass(frozen=True)
 class EnsembleBuilder:
     data: TrainingSet
-    terminals: Terminals
+    terminals: Terminals  # the search's
+    terms: Terminals | None  # the equation's, if one was searched for
     evaluate: Evaluator  # the search's
     seed: int
     families: Sequence[str]  # of learners
@@ -30,52 +42,86 @@ class EnsembleBuilder:
     #: Runs the search again on other rows, until a deadline. None skips the nested check.
     search: Callable[[Evaluator, float], Archive] | None
 
+    @property
+    def all_terminals(self) -> Terminals:
+        """Those that the ensemble's members refer to."""
+        own, terms = self.terminals, self.terms
+        if not terms:
+            return own
+        units = np.append(own.centre, terms.centre), np.append(own.scale, terms.scale)
+        return Terminals([*own.expressions, *terms.expressions], *units)
+
+    @property
+    def groups(self) -> list[Group]:
+        terms = None if self.terms is None else len(self.terms)
+        return groups_for(self.evaluate.problem, self.families, terms)
+
     def seconds(self, members: float) -> tuple[float, float]:
         """Generous times for stacking and for the refit, at the search's pace."""
-        searched, candidates = self.evaluate.problem, len(GROUPS) * self.n_finalists
+        searched, candidates = self.evaluate.problem, len(self.groups) * self.n_finalists
         one_fit = 2 * self.evaluate.seconds / (searched.folds - 1)
         refit = max(members, candidates / 2) * self.data.table.rows / searched.rows
         return one_fit * candidates * (STACKING_FOLDS - 1) / 2, one_fit * refit
 
-    def build_ensemble(self, archive: Archive, deadline: float) -> FittedEnsemble:
+    def build_ensemble(self, archive: Archive, deadline: float) -> Built:
         """Stack, calibrate and refit. With no time left, it is the archive as it stands."""
-        data, problem, workers = self.data, self.evaluate.problem, self.evaluate.workers
-        members, picks, calibration = archive.members, archive.picks, None
-        in_time = time.monotonic() < deadline
+        data, searched, workers = self.data, self.evaluate.problem, self.evaluate.workers
+        problem = searched = data.extended(searched, self.terms) if self.terms else searched
+        members, picks, in_time = archive.members, archive.picks, time.monotonic() < deadline
         if self.n_finalists and in_time:
             rng = np.random.default_rng([self.seed, 0, 3])
-            candidates = make_candidates(
-                archive, len(self.terminals), self.n_finalists, self.families, rng
-            )
+            k = features_for(problem, members.genomes.n_features)
+            counts = len(self.terminals), len(self.terms or ()), self.n_finalists, k
+            candidates = make_candidates(archive, *counts, self.groups, rng)
             _, refit_seconds = self.seconds(len(members))
             problem = data.refolded(problem)
-            evaluate = Evaluator(problem, candidates.n_features, workers)
-            members, picks = stack(candidates, evaluate, deadline - refit_seconds)
-        if self.calibrated and in_time:
-            proba = members.mean_proba(picks, problem.rows)
-            calibration = Calibration.fit(proba, problem)
-            if self.search and could_be_luck(calibration.apply(proba), problem):
-                until = deadline - self.seconds(len(members))[1]
-                refit = partial(self._fit_again, deadline=until)
-                trust = measure_trust(data, self.evaluate.problem, refit, workers)
-                calibration = calibration.shrink(trust, problem.class_shares)
+            evaluate = Evaluator(problem, k, workers)
+            nodes = sum(map(size, self.terms.expressions)) if self.terms else 0
+            members, picks = stack(candidates, nodes, evaluate, deadline - refit_seconds)
+        last_step: Calibration | Rescaling | None = None
+        if data.rescaling:
+            last_step = data.rescaling.unbiased(
+                members.mean_prediction(picks, problem.rows), problem
+            )
+        elif self.calibrated and in_time:
+            last_step = self._calibrate(members, picks, problem, deadline)
 
-        everything = sample = data.unfolded(self.evaluate.problem)
+        everything = sample = data.unfolded(searched)
         if data.sampled and time.monotonic() < deadline:
-            everything = data.whole(self.terminals, members.genomes.trees.columns())
+            everything = data.whole(self.all_terminals, members.genomes.trees.columns())
         ensemble = FittedEnsemble.refit(
-            members.genomes, picks, calibration, everything, sample, workers, deadline
+            members.genomes, picks, last_step, everything, sample, workers, deadline
         )
-        seen = everything.columns[:, : everything.rows]
-        limits = np.array([seen.min(axis=1), seen.max(axis=1)]) if self.bounded else None
-        return replace(ensemble, limits=limits)
+        limits = _limits(everything) if self.bounded else None
+        shares = members.importance * (picks / picks.sum())[:, None]
+        return Built(replace(ensemble, limits=limits), shares)
+
+    def _calibrate(
+        self, members: Population, picks: np.ndarray, problem: Problem, deadline: float
+    ) -> Calibration:
+        proba = members.mean_prediction(picks, problem.rows)
+        calibration = Calibration.fit(proba, problem)
+        if not self.search or not could_be_luck(calibration.apply(proba), problem):
+            return calibration
+        refit = partial(self._fit_again, deadline=deadline - self.seconds(len(members))[1])
+        trust = measure_trust(self.data, self.evaluate.problem, refit, self.evaluate.workers)
+        return calibration.shrink(trust, problem.class_shares)
 
     def _fit_again(self, data: TrainingSet, deadline: float) -> FittedEnsemble | None:
-        """The whole procedure on part of the rows, if it ends in time."""
+        """The procedure on part of the rows, if it ends in time. The terms saw them all."""
         if self.search is None or time.monotonic() > deadline:
             return None
         n_features = self.evaluate.trainers[0].n_features
         evaluate = Evaluator(data.folded(self.terminals), n_features, self.evaluate.workers)
-        builder = replace(self, data=data, evaluate=evaluate, search=None)
+        builder = replace(self, data=data, terms=None, evaluate=evaluate, search=None)
         archive = self.search(evaluate, deadline)
-        return builder.build_ensemble(archive, deadline) if time.monotonic() < deadline else None
+        if time.monotonic() > deadline:
+            return None
+        return builder.build_ensemble(archive, deadline).ensemble
+
+
+def _limits(problem: Problem) -> np.ndarray:
+    """Each terminal's training range. A number may be extrapolated a little beyond it."""
+    seen = problem.columns[:, : problem.rows]
+    margin = np.ptp(seen, axis=1) * np.float32(0 if problem.task.logistic else MARGIN)
+    return np.array([seen.min(axis=1) - margin, seen.max(axis=1) + margin])

@@ -23,20 +23,20 @@ class Evaluator:
     def __call__(self, genomes: Genomes, deadline: float = math.inf) -> Population:
         """The individuals that were reached by `deadline`, a value of `time.monotonic`."""
         count, y, rows = len(genomes), self.problem.y, self.problem.columns.shape[1]
-        proba = [np.empty((self.problem.task.outputs, rows), np.float32) for _ in range(count)]
+        predicted = [np.empty((self.problem.task.outputs, rows), np.float32) for _ in range(count)]
         losses = np.zeros((count, rows), np.float32)
         importance = np.full((count, genomes.n_features), np.nan)
 
         def evaluate(i: int, worker: int) -> None:
             if i < ALWAYS_EVALUATED or time.monotonic() < deadline:
                 per_fit = self.trainers[worker].cross_validate(
-                    *genomes.features(i), genomes.learner[i], genomes.seed[i], proba[i]
+                    *genomes.features(i), genomes.learner[i], genomes.seed[i], predicted[i]
                 )
-                summarise(proba[i], y, per_fit, losses[i], importance[i])
+                summarise(predicted[i], y, per_fit, losses[i], importance[i])
 
         start = time.monotonic()
         self.workers.run(evaluate, count)
         reached = np.flatnonzero(~np.isnan(importance[:, 0]))
         self.seconds = (time.monotonic() - start) / len(reached)
-        population = Population(genomes, proba, losses, importance)
+        population = Population(genomes, predicted, losses, importance)
         return population if len(reached) == count else population.take(reached)

@@ -12,6 +12,7 @@ from evofeat.ensemble.calibration import Calibration
 from evofeat.ensemble.learners import FeatureBuffer, Fitted, Trainer
 from evofeat.ensemble.population import Genomes
 from evofeat.ensemble.problem import Problem
+from evofeat.ensemble.rescaling import Rescaling
 from evofeat.kernels.simd.vectors import aligned_zeros
 from evofeat.kernels.threads import Workers
 
@@ -23,8 +24,8 @@ class FittedEnsemble:
     genomes: Genomes
     picks: np.ndarray
     fitted: list[Fitted]
-    classes: int
-    calibration: Calibration | None
+    outputs: int
+    calibration: Calibration | Rescaling | None
     limits: np.ndarray | None = None  # (2, terminals): the range to which new rows are held
 
     @classmethod
@@ -32,7 +33,7 @@ class FittedEnsemble:
         cls,
         genomes: Genomes,
         picks: np.ndarray,
-        calibration: Calibration | None,
+        calibration: Calibration | Rescaling | None,
         everything: Problem,
         sample: Problem,
         workers: Workers,
@@ -70,25 +71,27 @@ class FittedEnsemble:
 
         return [list(run) for _, run in itertools.groupby(range(len(self.fitted)), features)]
 
-    def predict_proba(self, columns: np.ndarray, rows: int, workers: Workers) -> np.ndarray:
-        """The weighted mean of the members' probabilities, of shape (rows, classes)."""
-        result, runs, picks = np.empty((rows, self.classes)), self._runs, self.picks.tolist()
+    def predict(self, columns: np.ndarray, rows: int, workers: Workers) -> np.ndarray:
+        """The weighted mean of the members' predictions, of shape (rows, outputs)."""
+        result, runs, picks = np.empty((rows, self.outputs)), self._runs, self.picks.tolist()
 
         def predict(part: int, _: int) -> None:
             chunk = np.ascontiguousarray(columns[:, part * CHUNK : (part + 1) * CHUNK])
             if self.limits is not None:
                 np.clip(chunk, *self.limits[:, :, None], out=chunk)
             buffer = FeatureBuffer(self.genomes.n_features, chunk.shape[1])
-            proba, whole = aligned_zeros(2, self.classes, chunk.shape[1])
+            member, whole = aligned_zeros(2, self.outputs, chunk.shape[1])
             for run in runs:
                 buffer.construct(*self.genomes.features(run[0]), self.fitted[run[0]].scaling, chunk)
                 for i in run:
-                    buffer.predict(self.fitted[i], proba)
-                    whole += picks[i] * proba
+                    buffer.predict(self.fitted[i], member)
+                    whole += picks[i] * member
             if self.calibration:
                 whole = self.calibration.apply(whole / self.picks.sum())
             out = result[part * CHUNK : (part + 1) * CHUNK]
-            out[:] = (whole / sum(whole, np.zeros(whole.shape[1]))).T[: len(out)]
+            if self.outputs > 1:
+                whole = whole / sum(whole, np.zeros(whole.shape[1]))
+            out[:] = whole.T[: len(out)]
 
         workers.run(predict, -(-rows // CHUNK))
         return result

@@ -11,16 +11,30 @@ from evofeat.kernels.gp.interpreter import evaluate_trees
 from evofeat.kernels.learners.features import arrange, measure
 from evofeat.kernels.learners.logistic import fit_logistic, predict_logistic
 from evofeat.kernels.learners.random_tree import Tree, empty_tree, fit_trees, predict_tree
+from evofeat.kernels.learners.regression_tree import (
+    Growth,
+    add_regression_trees,
+    fit_regression_trees,
+)
+from evofeat.kernels.learners.ridge import fit_ridge, predict_ridge
 from evofeat.kernels.simd.vectors import LANES, aligned_zeros, padded
 
 FAMILIES = ("tree", "linear")
+
+
+class TreeSum(NamedTuple):
+    """A linear model plus regression trees."""
+
+    coef: np.ndarray  # (1, width)
+    tree: Tree
+    roots: np.ndarray
 
 
 class Fitted(NamedTuple):
     """A refitted learner."""
 
     scaling: np.ndarray  # (2, width): each feature's mean and 1 / deviation
-    model: Tree | np.ndarray  # a tree, or weights of shape (problems, width)
+    model: Tree | TreeSum | np.ndarray  # trees, or weights of shape (problems, width)
 
 
 class FeatureBuffer:
@@ -37,10 +51,16 @@ class FeatureBuffer:
         evaluate_trees(nodes, offsets, columns, self.values)
         arrange(self.values, scaling, self.Z)
 
-    def predict(self, fitted: Fitted, proba: np.ndarray) -> None:
-        """From the features last constructed."""
-        predictor = predict_tree if isinstance(fitted.model, Tree) else predict_logistic
-        predictor(self.Z, fitted.model, proba)
+    def predict(self, fitted: Fitted, predicted: np.ndarray) -> None:
+        """Fill `predicted` (outputs, padded rows) from the features last constructed."""
+        model = fitted.model
+        if isinstance(model, TreeSum):
+            predict_ridge(self.Z, model.coef, predicted)
+            add_regression_trees(self.Z, model.tree, model.roots, predicted)
+        elif isinstance(model, Tree):
+            predict_tree(self.Z, model, predicted)
+        else:
+            (predict_ridge if len(predicted) == 1 else predict_logistic)(self.Z, model, predicted)
 
 
 class Trainer(FeatureBuffer):
@@ -59,7 +79,18 @@ class Trainer(FeatureBuffer):
         self.tree = empty_tree(problem.rows, classes)
         self.gini = aligned_zeros(problem.folds, width)
         self.coef = aligned_zeros(problem.folds, problems, width)
-        self.tree_size = (0, 0)
+        self.tree_size, self.roots = (0, 0), np.zeros(1, np.int64)
+
+    def min_split(self, power: float) -> int:
+        """The fewest rows in a node that is split: the search's rows to that power."""
+        in_sample = max(2, round(self.sample_rows**power))
+        return math.ceil(in_sample * self.problem.rows / self.sample_rows)
+
+    def last_tree(self) -> Tree:
+        count, distributions = self.tree_size
+        feature, threshold, child = (array[:count].copy() for array in self.tree[:3])
+        threshold[feature < 0] = 0  # leaves hold whatever an earlier tree left there
+        return Tree(feature, threshold, child, self.tree.leaves[:distributions].copy())
 
     def cross_validate(
         self, nodes: np.ndarray, offsets: np.ndarray, learner: str, seed: Any, proba: np.ndarray
@@ -85,8 +116,7 @@ class RandomTree:
     family = "tree"
 
     def fit(self, trainer: Trainer, seed: Any, proba: np.ndarray) -> np.ndarray:
-        p, sample_rows = trainer.problem, trainer.sample_rows
-        min_split = math.ceil(max(2, round(sample_rows**self.split_power)) * p.rows / sample_rows)
+        p, min_split = trainer.problem, trainer.min_split(self.split_power)
         rows = p.by_class, p.weight, p.fold, p.folds
         trainer.tree_size = fit_trees(
             trainer.Z, *rows, min_split, seed, trainer.tree, proba, trainer.gini
@@ -94,10 +124,7 @@ class RandomTree:
         return trainer.gini
 
     def model(self, trainer: Trainer) -> Tree:
-        count, distributions = trainer.tree_size
-        feature, threshold, child = (array[:count].copy() for array in trainer.tree[:3])
-        threshold[feature < 0] = 0  # leaves hold whatever an earlier tree left there
-        return Tree(feature, threshold, child, trainer.tree.leaves[:distributions].copy())
+        return trainer.last_tree()
 
 
 @dataclass(frozen=True)
@@ -119,8 +146,59 @@ class Logistic:
         return trainer.coef[0].copy()
 
 
-#: The search's two, then those that only stacking tries. Model files number them in this order.
-LEARNERS: dict[str, RandomTree | Logistic] = {
+@dataclass(frozen=True)
+class Ridge:
+    """Least squares, with a penalty on the standardised features' squared weights."""
+
+    penalty: float = 1.0
+    family = "linear"
+
+    def fit(self, trainer: Trainer, seed: Any, predicted: np.ndarray) -> np.ndarray:
+        p, coef = trainer.problem, trainer.coef
+        rows = p.y, p.weight, self.penalty, p.bounds
+        fit_ridge(trainer.Z, trainer.n_features, *rows, coef, predicted)
+        return coef[:, 0]
+
+    def model(self, trainer: Trainer) -> np.ndarray:
+        return trainer.coef[0].copy()
+
+
+@dataclass(frozen=True)
+class RegressionTrees:
+    """One random regression tree, or several boosted ones, perhaps on a linear model's errors."""
+
+    split_power: float = 0.0
+    rounds: int = 1
+    max_depth: int = 1000
+    rate: float = 1.0
+    prior: float = 0.0
+    start: Ridge | None = None
+    family = "tree"
+
+    def fit(self, trainer: Trainer, seed: Any, predicted: np.ndarray) -> np.ndarray:
+        p, coef, gains = trainer.problem, trainer.coef, trainer.gini
+        if self.start:
+            gains[:] = self.start.fit(trainer, seed, predicted) ** 2 * p.rows
+        else:
+            coef[:] = gains[:] = 0
+        leaves = self.rounds * min(p.rows, 2**self.max_depth)
+        if len(trainer.tree.leaves) < leaves:
+            trainer.tree = empty_tree(2 * leaves, 1)
+        growth = Growth(trainer.min_split(self.split_power), self.max_depth, self.rate, self.prior)
+        trainer.roots = np.empty(self.rounds, np.int64)
+        trainer.tree_size = fit_regression_trees(
+            trainer.Z, p.y, p.weight, p.bounds, coef, growth, seed,
+            trainer.tree, trainer.roots, predicted, gains,
+        )  # fmt: skip
+        return gains
+
+    def model(self, trainer: Trainer) -> TreeSum:
+        return TreeSum(trainer.coef[0].copy(), trainer.last_tree(), trainer.roots)
+
+
+#: For classes, then for numbers: the search's two, and those that only stacking tries. Model files
+#: number them in this order.
+LEARNERS: dict[str, RandomTree | Logistic | RegressionTrees | Ridge] = {
     "tree": RandomTree(),
     "logistic": Logistic(weighs_rest=False),
     "tree, small leaves": RandomTree(1 / 3),
@@ -129,4 +207,14 @@ LEARNERS: dict[str, RandomTree | Logistic] = {
     "logistic, strong penalty": Logistic(0.3),
     "logistic, weak penalty": Logistic(30.0),
     "logistic, no penalty": Logistic(1e5),
+    "regression tree": RegressionTrees(1 / 3),
+    "ridge": Ridge(),
+    "regression tree, single rows": RegressionTrees(),
+    "regression tree, large leaves": RegressionTrees(0.6),
+    "ridge, strong penalty": Ridge(30.0),
+    "ridge, no penalty": Ridge(0.003),
+    "boosted, shallow": RegressionTrees(0.0, 60, 3, 0.1, 5.0),
+    "boosted, deep": RegressionTrees(0.0, 100, 7, 0.15, 5.0),
+    "ridge, boosted, shallow": RegressionTrees(0.0, 40, 3, 0.1, 5.0, Ridge(3.0)),
+    "ridge, boosted, deep": RegressionTrees(0.0, 100, 7, 0.15, 5.0, Ridge(3.0)),
 }

@@ -49,7 +49,7 @@ def measure_trust(
         rows = np.flatnonzero(held_out)
         columns = aligned_zeros(len(problem.columns), padded(len(rows)))
         columns[:, : len(rows)] = problem.columns[:, rows]
-        departure = np.log(ensemble.predict_proba(columns, len(rows), workers) + 1e-12) - log_shares
+        departure = np.log(ensemble.predict(columns, len(rows), workers) + 1e-12) - log_shares
         logs = log_softmax(log_shares + TRUSTS[:, None, None] * departure, axis=2)
         learnt = np.isin(problem.y[rows], problem.y[~held_out])
         evidence.append(logs[:, np.arange(len(rows)), problem.y[rows]] @ (weight[rows] * learnt))

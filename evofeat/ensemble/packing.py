@@ -7,8 +7,9 @@ import numpy as np
 
 from evofeat.ensemble.calibration import Calibration
 from evofeat.ensemble.fitted import FittedEnsemble
-from evofeat.ensemble.learners import LEARNERS, Fitted
+from evofeat.ensemble.learners import LEARNERS, Fitted, TreeSum
 from evofeat.ensemble.population import Genomes
+from evofeat.ensemble.rescaling import Rescaling
 from evofeat.ensemble.search import Checkpoint
 from evofeat.formulas.expression import from_json, to_json
 from evofeat.formulas.terminals import Terminals
@@ -18,20 +19,25 @@ from evofeat.kernels.learners.random_tree import Tree
 from evofeat.kernels.simd.vectors import padded
 from evofeat.saving import Arrays, Description, require
 from evofeat.tables.inputs import Input
+from evofeat.tables.task import Regression
 
 
 def pack(
     terminals: Terminals, ensemble: FittedEnsemble, checkpoint: Checkpoint
 ) -> tuple[Description, Arrays]:
-    description = {
+    description: Description = {
         "operators": NAMES,
         "terminals": [to_json(expression, vars) for expression in terminals.expressions],
         "seed": checkpoint.seed,
         "seed_terminals": checkpoint.n_seed_formulas,
+        "term_terminals": checkpoint.n_terms,
     }
     arrays = {"centre": terminals.centre, "scale": terminals.scale, "seen": checkpoint.seen}
     arrays |= {"picks": ensemble.picks, "archive/picks": checkpoint.picks}
-    if ensemble.calibration:
+    if isinstance(ensemble.calibration, Rescaling):
+        form, *units = ensemble.calibration
+        description["regression"], arrays["target_units"] = vars(form), np.array(units, float)
+    elif ensemble.calibration:
         arrays["calibration"] = np.hstack(ensemble.calibration)
     if ensemble.limits is not None:
         arrays["limits"] = ensemble.limits
@@ -48,7 +54,10 @@ def pack(
             f"{group}/seed": genomes.seed,
         }
     for i, (scaling, learner) in enumerate(ensemble.fitted):
-        parts = learner._asdict() if isinstance(learner, Tree) else {"coef": learner}
+        if isinstance(learner, TreeSum):
+            parts = learner.tree._asdict() | {"coef": learner.coef, "roots": learner.roots}
+        else:
+            parts = learner._asdict() if isinstance(learner, Tree) else {"coef": learner}
         arrays |= {f"member{i}/{name}": part for name, part in parts.items()}
         arrays[f"member{i}/scaling"] = scaling
     return description, arrays
@@ -72,7 +81,8 @@ def unpack(
         return np.ascontiguousarray(found)
 
     expressions = [from_json(item, Input.from_json) for item in description["terminals"]]
-    count, classes = len(expressions), len(description["classes"])
+    numeric = "regression" in description
+    count, classes = len(expressions), 1 if numeric else len(description["classes"])
     kinds = np.full(256, -1)  # the file's numbering of operators, in today's
     kinds[: len(description["operators"])] = [NAMES.index(op) for op in description["operators"]]
     kinds[[COLUMN, CONSTANT]] = COLUMN, CONSTANT
@@ -88,30 +98,37 @@ def unpack(
         )
 
     members, population, archive = map(genomes, ("members", "population", "archive"))
-    require(members.n_features == population.n_features == archive.n_features, "population")
-    require(classes >= 2, "classes")
+    require(members.n_features >= population.n_features == archive.n_features, "population")
+    require(numeric or classes >= 2, "classes")
     width = padded(members.n_features + 1)
 
-    def fitted(name: str) -> Fitted:
-        scaling = array(f"{name}/scaling", "f4", 2, width)
-        if f"{name}/coef" in arrays:
-            return Fitted(
-                scaling, array(f"{name}/coef", "f4", classes if classes > 2 else 1, width)
-            )
+    def tree(name: str) -> Tree:
         feature = array(f"{name}/feature", "i8", -1)
         nodes, leaves = len(feature), array(f"{name}/leaves", "f4", -1, classes)
         child = array(f"{name}/child", "i8", nodes)
         to_leaf = (child >= 0) & (child < len(leaves))
         downwards = (child > np.arange(nodes)) & (child < nodes - 1) & (feature < width)
         require(nodes and np.where(feature < 0, to_leaf, downwards).all(), name)
-        return Fitted(
-            scaling, Tree(feature, array(f"{name}/threshold", "f4", nodes), child, leaves)
-        )
+        return Tree(feature, array(f"{name}/threshold", "f4", nodes), child, leaves)
+
+    def fitted(name: str) -> Fitted:
+        scaling = array(f"{name}/scaling", "f4", 2, width)
+        if f"{name}/coef" not in arrays:
+            return Fitted(scaling, tree(name))
+        coef = array(f"{name}/coef", "f4", classes if classes > 2 else 1, width)
+        if f"{name}/roots" not in arrays:
+            return Fitted(scaling, coef)
+        model = TreeSum(coef, tree(name), array(f"{name}/roots", "i8", -1))
+        require(numeric and np.isin(model.roots, range(len(model.tree.feature))).all(), name)
+        return Fitted(scaling, model)
 
     terminals = Terminals(expressions, array("centre", "f8", count), array("scale", "f8", count))
     learners = [fitted(f"member{i}") for i in range(len(members))]
-    calibration = None
-    if "calibration" in arrays:
+    calibration: Calibration | Rescaling | None = None
+    if numeric:
+        form = Regression(**description["regression"])
+        calibration = Rescaling(form, *array("target_units", "f8", 2).tolist())
+    elif "calibration" in arrays:
         floor, power, *bias = array("calibration", "f8", 2 + classes).tolist()
         calibration = Calibration(floor, power, np.array(bias))
     picks = array("picks", "i8", len(members))
@@ -125,6 +142,12 @@ def unpack(
         array("archive/picks", "i8", len(archive)),
         array("seen", "u8", -1),
         description["seed_terminals"],
+        description.get("term_terminals", 0),
+    )
+    searched = count - checkpoint.n_terms
+    require(0 <= checkpoint.n_seed_formulas <= searched <= count, "terminals")
+    require(
+        all((group.trees.columns() < searched).all() for group in (population, archive)), "archive"
     )
     return terminals, ensemble, checkpoint
 

@@ -56,29 +56,30 @@ class Population:
     """Cross-validated individuals."""
 
     genomes: Genomes
-    # Out of fold, (classes, padded rows) each. These dwarf all else, so they are never copied.
-    proba: list[np.ndarray]
+    # Out of fold, (outputs, padded rows) each. These dwarf all else, so they are never copied.
+    predictions: list[np.ndarray]
     losses: np.ndarray  # (individuals, padded rows)
     importance: np.ndarray  # (individuals, n_features), the paper's θ
 
     def __len__(self) -> int:
         return len(self.genomes)
 
-    def mean_proba(self, weights: np.ndarray, rows: int) -> np.ndarray:
-        """The weighted mean of the individuals' out-of-fold probabilities."""
-        whole = np.zeros((len(self.proba[0]), rows))
+    def mean_prediction(self, weights: np.ndarray, rows: int) -> np.ndarray:
+        """The weighted mean of the individuals' out-of-fold predictions."""
+        whole = np.zeros((len(self.predictions[0]), rows))
         for i in np.flatnonzero(weights):
-            whole += self.proba[i][:, :rows] * float(weights[i])
+            whole += self.predictions[i][:, :rows] * float(weights[i])
         return whole / weights.sum()
 
     def take(self, chosen: np.ndarray) -> "Population":
-        genomes, proba = self.genomes.take(chosen), [self.proba[i] for i in chosen.tolist()]
-        return Population(genomes, proba, self.losses[chosen], self.importance[chosen])
+        genomes = self.genomes.take(chosen)
+        predictions = [self.predictions[i] for i in chosen.tolist()]
+        return Population(genomes, predictions, self.losses[chosen], self.importance[chosen])
 
     def __add__(self, other: "Population") -> "Population":
         return Population(
             self.genomes + other.genomes,
-            self.proba + other.proba,
+            self.predictions + other.predictions,
             np.concatenate([self.losses, other.losses]),
             np.concatenate([self.importance, other.importance]),
         )

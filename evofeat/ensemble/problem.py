@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evofeat.kernels.learners.random_tree import entries_by_class
-from evofeat.tables.task import Classification
+from evofeat.tables.task import Task
 
 
 @dataclass(frozen=True)
@@ -13,8 +13,8 @@ class Problem:
     """Rows in the order of their folds. With no fold held out, it is a problem to refit on."""
 
     columns: np.ndarray  # (terminals, padded rows) float32
-    y: np.ndarray  # (rows,) positions in classes_
-    task: Classification
+    y: np.ndarray  # (rows,) positions in classes_, or standardised numbers in float32
+    task: Task
     weight: np.ndarray  # (rows,) float32: sample weight times class weight
     rest_weight: np.ndarray  # (rows,) float32: a row's weight as one of "the rest"
     fold: np.ndarray  # (rows,) -1 for a row that is never held out
@@ -27,7 +27,7 @@ class Problem:
         columns: np.ndarray,
         y: np.ndarray,
         sample_weight: np.ndarray,
-        task: Classification,
+        task: Task,
         fold: np.ndarray | None = None,
     ) -> "Problem":
         weight = task.weigh(y, sample_weight).astype(np.float32)
@@ -37,7 +37,8 @@ class Problem:
             fold, bounds = np.full(len(y), -1), np.zeros(2, np.int64)
         else:
             bounds = np.concatenate([[0], np.cumsum(np.bincount(fold))])
-        return cls(columns, y, task, weight, rest_weight, fold, bounds, entries_by_class(y))
+        by_class = entries_by_class(task.strata(y))
+        return cls(columns, y, task, weight, rest_weight, fold, bounds, by_class)
 
     @property
     def rows(self) -> int:

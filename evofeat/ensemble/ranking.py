@@ -1,6 +1,7 @@
-"""Picks the formulas worth taking away from the thousands of trees in an archive."""
+"""What matters among an ensemble's thousands of trees: the paper's list, and the columns."""
 
 import functools
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -8,7 +9,9 @@ from evofeat.ensemble.archive import Archive
 from evofeat.formulas.expression import Expression, Reader, evaluate, leaves
 from evofeat.formulas.simplify import simplify, standardised
 from evofeat.formulas.terminals import Terminals
+from evofeat.formulas.trees import TreeArray
 from evofeat.kernels.gp.breeding import hash_trees
+from evofeat.kernels.gp.prefix import node_columns
 
 MAX_SIZE = 15
 SAME = 0.99  # correlation at which two features are one
@@ -58,3 +61,20 @@ def top_formulas(
             if len(formulas) == count:
                 break
     return formulas, importances
+
+
+def column_importances(
+    trees: TreeArray, shares: np.ndarray, terminals: Terminals, columns: Sequence[str]
+) -> np.ndarray:
+    """Each tree's share, split evenly among its terminals and then among their columns.
+
+    They sum to 1, unless no tree uses any column.
+    """
+    terminal, tree = node_columns(trees.nodes), np.repeat(np.arange(len(trees)), trees.sizes)
+    terminal, tree = terminal[terminal >= 0], tree[terminal >= 0]
+    by_terminal = np.bincount(terminal, shares[tree] / np.bincount(tree)[tree], len(terminals))
+    positions, found = {name: j for j, name in enumerate(columns)}, np.zeros(len(columns))
+    for expression, share in zip(terminals.expressions, by_terminal, strict=True):
+        used = list({positions[leaf.column] for leaf in leaves(expression)})
+        found[used] += share / max(len(used), 1)
+    return found / (found.sum() or 1.0)

@@ -1,6 +1,7 @@
 """Algorithm 1 of the EvoFeat paper."""
 
 import math
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
@@ -38,6 +39,7 @@ class Checkpoint(NamedTuple):
     picks: np.ndarray  # the archive's
     seen: np.ndarray
     n_seed_formulas: int
+    n_terms: int  # the equation's, which follow the search's own terminals
 
 
 def evolve(
@@ -58,7 +60,7 @@ def evolve(
         archive = select_archive(population, problem, rng, workers)
         last = Generation(0, population, archive, frozenset(fingerprints(population.genomes)))
         yield last
-    while True:
+    while time.monotonic() < deadline():
         rng = np.random.default_rng([seed, last.number + 1])
         guide = guided_weights(last.archive.members, settings.terminals)
         select = partial(

@@ -1,4 +1,4 @@
-"""Stacking: the search's best feature sets, and plain columns, under learners of every strength.
+"""Stacking: the search's feature sets, plain columns and an equation's terms, under many learners.
 
 The search's learners suit clean tables. Noisy or lopsided ones want larger leaves, a heavier
 penalty, or no formulas at all. Candidates that share a learner and an origin form a model group,
@@ -6,6 +6,7 @@ and only whole groups are weighed: so few weights leave little room to overfit.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import nnls
@@ -20,7 +21,21 @@ from evofeat.formulas.trees import TreeArray
 from evofeat.kernels.gp.prefix import CONSTANT, column_nodes
 
 RIDGE = 10.0  # on the groups' squared weights, in rows' worth of Brier loss
+#: For numbers both are in rows' worth of the best group's squared error.
+NUMBER_RIDGE = 20.0
+EVOLVED_OPTIMISM = 30.0  # by which the search flatters its features; classes have the nested check
+WIDEST = 63  # features, which with the intercept fill two vectors
 PICKS = 30  # for each finalist; a group whose members round to none is dropped
+#: Where features come from: the archive, the search's terminals, the equation, or the last two.
+ORIGINS = ("evolved", "plain", "terms", "mixed")
+
+
+class Group(NamedTuple):
+    origin: str
+    learner: str
+    every: int = 1  # it has a member for one finalist in this many
+
+
 _REGULARISED = [
     "tree",
     "tree, small leaves",
@@ -29,58 +44,135 @@ _REGULARISED = [
     "logistic, strong penalty",
     "logistic, weak penalty",
 ]
-#: Whether a group's features are plain columns, and its learner. With no penalty, a model would
-#: overfit formulas that were chosen on the same rows.
-GROUPS = [(plain, name) for plain in (False, True) for name in _REGULARISED]
-GROUPS += [(True, "logistic, no penalty")]
+#: With no penalty, a model would overfit formulas that were chosen on the same rows.
+CLASS_GROUPS = [Group(origin, name) for origin in ("evolved", "plain") for name in _REGULARISED]
+CLASS_GROUPS += [
+    Group("plain", "logistic, no penalty"),
+    Group("mixed", "logistic, strong penalty"),
+    Group("mixed", "tree, small leaves"),
+    Group("mixed", "tree, medium leaves"),
+]
+NUMBER_GROUPS = [
+    Group("evolved", "regression tree"),
+    Group("evolved", "ridge"),
+    Group("plain", "regression tree, single rows"),
+    Group("plain", "ridge, strong penalty"),
+    Group("plain", "ridge, no penalty"),
+    Group("plain", "boosted, shallow", 8),
+    Group("plain", "boosted, deep", 8),
+    Group("plain", "ridge, boosted, shallow", 8),
+    Group("terms", "ridge, no penalty"),
+    Group("mixed", "regression tree"),
+    Group("mixed", "ridge, boosted, shallow", 8),
+    Group("mixed", "ridge, boosted, deep", 8),
+]
+
+
+class Candidates(NamedTuple):
+    genomes: Genomes
+    groups: list[Group]
+    group: np.ndarray  # each individual's position in `groups`
+
+
+def groups_for(problem: Problem, families: Sequence[str], terms: int | None) -> list[Group]:
+    """`terms` is None without an equation. One of no terms still offers numbers their mean."""
+    origins = ORIGINS[: 2 if terms is None else 4 if terms else 3]
+    groups = CLASS_GROUPS if problem.task.logistic else NUMBER_GROUPS
+    return [g for g in groups if g.origin in origins and LEARNERS[g.learner].family in families]
+
+
+def features_for(problem: Problem, searched: int) -> int:
+    """A candidate's features. Boosted trees are few, so each must see much of a wide table."""
+    return searched if problem.task.logistic else max(searched, min(len(problem.columns), WIDEST))
 
 
 def make_candidates(
-    archive: Archive, terminals: int, count: int, families: Sequence[str], rng: np.random.Generator
-) -> Genomes:
-    """`count` individuals for each group, in turns, so that a deadline thins all groups alike."""
-    evolved = archive.members.genomes
+    archive: Archive,
+    terminals: int,
+    terms: int,
+    count: int,
+    k: int,
+    groups: list[Group],
+    rng: np.random.Generator,
+) -> Candidates:
+    """Up to `count` individuals for each group, in turns, so that a deadline thins all alike.
+
+    The equation's `terms`, best first, are the columns that follow the search's `terminals`.
+    Each individual has `k` features, which are at least as many as the search's.
+    """
     best = np.resize(np.argsort(-archive.picks, kind="stable")[:count], count)
     guide = guided_weights(archive.members, terminals)[:-1]
-    sets = TreeArray.join(evolved.take(best).trees, _plain(guide, count, evolved.n_features, rng))
-    groups = [(plain, name) for plain, name in GROUPS if LEARNERS[name].family in families]
-    chosen = np.array([plain * count + turn for turn in range(count) for plain, _ in groups])
-    learner = np.array([name for _, name in groups] * count)
-    genomes = Genomes(sets.take(chosen, evolved.n_features), learner, draw_seeds(len(chosen), rng))
+    own = terminals + np.arange(min(terms, k))
+    sets = TreeArray.join(
+        _filled_up(archive.members.genomes.take(best), k),
+        _bare(own[:0], guide, count, k, rng),
+        _bare(own, guide[:0], count, k, rng),
+        _bare(own[: max(k // 2, k - terminals)], guide, count, k, rng),
+    )
+    turn, group = np.nonzero(np.arange(count)[:, None] % [g.every for g in groups] == 0)
+    origin = np.array([ORIGINS.index(g.origin) for g in groups])[group]
+    learner = np.array([g.learner for g in groups])[group]
+    genomes = Genomes(sets.take(origin * count + turn, k), learner, draw_seeds(len(turn), rng))
     seed_if_used = np.where(genomes.linear, 0, genomes.seed)  # a repeated linear model is the same
-    marks = np.array([fingerprints(genomes), genomes.learner_numbers, seed_if_used], np.uint64)
-    return genomes.take(np.sort(np.unique(marks, axis=1, return_index=True)[1]))
+    marks = np.array([fingerprints(genomes), group, seed_if_used], np.uint64)
+    distinct = np.sort(np.unique(marks, axis=1, return_index=True)[1])
+    return Candidates(genomes.take(distinct), groups, group[distinct])
 
 
-def _plain(guide: np.ndarray, count: int, n_features: int, rng: np.random.Generator) -> TreeArray:
-    """Sets of bare terminals, drawn by `guide` if not all fit, and filled up with zeros."""
-    nodes, width = np.full((count, n_features), CONSTANT), min(len(guide), n_features)
-    for row in nodes if width else ():
-        row[:width] = column_nodes(rng.choice(len(guide), width, False, guide / guide.sum()))
+def _filled_up(genomes: Genomes, n_features: int) -> TreeArray:
+    """The individuals' trees, with zeros after each one's own."""
+    trees = TreeArray.join(genomes.trees, TreeArray.of([np.array([CONSTANT])]))
+    slots = np.full((len(genomes), n_features), len(genomes.trees))
+    slots[:, : genomes.n_features] = np.arange(len(genomes.trees)).reshape(len(genomes), -1)
+    return trees.take(slots.ravel())
+
+
+def _bare(
+    fixed: np.ndarray, guide: np.ndarray, count: int, n_features: int, rng: np.random.Generator
+) -> TreeArray:
+    """Sets of the `fixed` columns, then terminals, drawn by `guide` if not all fit, then zeros."""
+    nodes, width = np.full((count, n_features), CONSTANT), min(len(guide), n_features - len(fixed))
+    for row in nodes:
+        drawn = rng.choice(len(guide), width, False, guide / guide.sum()) if width else fixed[:0]
+        row[: len(fixed) + width] = column_nodes(np.append(fixed, drawn))
     return TreeArray.from_sizes(nodes.ravel(), np.ones(nodes.size))
 
 
-def stack(genomes: Genomes, evaluate: Evaluator, deadline: float) -> tuple[Population, np.ndarray]:
-    """The candidates that earn a weight, and their weights."""
-    candidates = evaluate(genomes, deadline)
-    genomes = candidates.genomes
-    plain = genomes.trees.sizes.reshape(len(genomes), -1).max(axis=1) == 1
-    _, group, sizes = np.unique(2 * genomes.learner_numbers + plain, False, True, True)
-    weights = _weigh_groups(candidates, group, evaluate.problem)
+def stack(
+    candidates: Candidates, term_nodes: int, evaluate: Evaluator, deadline: float
+) -> tuple[Population, np.ndarray]:
+    """The candidates that earn a weight, and their weights.
+
+    The equation was chosen on these rows too, so each of its `term_nodes` costs a row's loss.
+    """
+    reached, problem = evaluate(candidates.genomes, deadline), evaluate.problem
+    group = candidates.group[np.isin(candidates.genomes.seed, reached.genomes.seed)]
+    present, group, sizes = np.unique(group, False, True, True)
+    known = {"plain": 0.0, "evolved": 0.0 if problem.task.logistic else EVOLVED_OPTIMISM}
+    optimism = np.array([known.get(candidates.groups[g].origin, term_nodes) for g in present])
+    weights = _weigh_groups(reached, group, optimism, problem)
     picks = np.rint(PICKS * sizes.max() * weights / sizes).astype(np.int64)[group]
     chosen = np.flatnonzero(picks)
-    return candidates.take(chosen), picks[chosen]
+    return reached.take(chosen), picks[chosen]
 
 
-def _weigh_groups(candidates: Population, group: np.ndarray, problem: Problem) -> np.ndarray:
-    """The non-negative weights, summing to 1, with the least penalised Brier loss.
+def _weigh_groups(
+    candidates: Population, group: np.ndarray, optimism: np.ndarray, problem: Problem
+) -> np.ndarray:
+    """The non-negative weights, summing to 1, with the least penalised squared error.
 
-    A multiple of them minimises w·Gw − 2Σw, which is a least-squares problem.
+    `optimism` adds to each group's error, in rows' worth of the best group's. As the weights sum
+    to 1, that is part of a matrix G, and a multiple of them minimises w·Gw − 2Σw: a least-squares
+    problem. Adding the same number to all of G moves nothing, and keeps it positive definite.
     """
     share = problem.weight / problem.weight.sum(dtype=float)
-    means = [candidates.mean_proba(group == g, problem.rows) for g in np.unique(group)]
+    means = [candidates.mean_prediction(group == g, problem.rows) for g in np.unique(group)]
     residuals = np.array([problem.task.residuals(problem.y, mean) for mean in means])
     gram = np.einsum("icr,jcr->ij", residuals * share, residuals)
-    root = np.linalg.cholesky(gram + RIDGE / problem.rows * np.eye(len(gram)))
+    best = max(gram.diagonal().min(), 1e-9)
+    ridge = (RIDGE if problem.task.logistic else NUMBER_RIDGE * best) / problem.rows
+    extra = optimism * best / problem.rows
+    gram += (extra + extra[:, None]) / 2 + extra @ extra / ridge + ridge * np.eye(len(gram))
+    root = np.linalg.cholesky(gram)
     weights = nnls(root.T, np.linalg.solve(root, np.ones(len(gram))))[0]
     return weights / weights.sum()

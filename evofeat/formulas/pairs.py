@@ -36,8 +36,8 @@ def best_pairs(columns: np.ndarray, y: np.ndarray, weight: np.ndarray, count: in
 
 
 def _products(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """Σ weight · valuesᵢ · valuesⱼ in the lower triangle: the residuals from a class of no rows."""
+    """Σ weight · valuesᵢ · valuesⱼ in the lower triangle: the residuals from a target of zeros."""
     count, rows = values.shape
     gram = aligned_zeros(padded(count), padded(count))
-    residual_gram(np.ascontiguousarray(values[:, None]), np.full(rows, -1), weight, gram)
+    residual_gram(np.ascontiguousarray(values[:, None]), np.zeros(rows, "f4"), weight, gram)
     return gram[:count, :count]

@@ -41,6 +41,10 @@ class Classification:
         """The groups of rows that samples and folds keep in proportion."""
         return y
 
+    def contrasts(self, y: np.ndarray) -> np.ndarray:
+        """The groups of rows that a useful feature tells apart."""
+        return y
+
     def weigh(self, y: np.ndarray, sample_weight: np.ndarray) -> np.ndarray:
         """Each row's weight in the loss."""
         return sample_weight * self.class_weight[y]
@@ -78,8 +82,10 @@ class Regression:
 
     low: float
     high: float
-    log: bool = False  # whether an equation models the logarithm of `y`
+    log: bool = False  # whether a model is of the logarithm of `y`
+    learners: ClassVar = {"tree": "regression tree", "linear": "ridge"}
     logistic: ClassVar = False
+    outputs: ClassVar = 1
 
     @classmethod
     def of(cls, target: Target) -> "Regression":
@@ -94,6 +100,15 @@ class Regression:
 
     def strata(self, y: np.ndarray) -> np.ndarray:
         return np.zeros(len(y), np.int64)
+
+    def contrasts(self, y: np.ndarray) -> np.ndarray:
+        return y > np.median(y)
+
+    def weigh(self, y: np.ndarray, sample_weight: np.ndarray) -> np.ndarray:
+        return sample_weight
+
+    def residuals(self, y: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+        return predicted - y
 
     def forms(self, y: np.ndarray) -> list["Regression"]:
         skewed = y.min() > 0 and y.max() > 3 * y.min() and y.mean() > np.median(y)
@@ -126,6 +141,12 @@ class Regression:
 
 
 Task = Classification | Regression
+
+
+def task_of(target: Target, class_weight: Any = None) -> Task:
+    if target.classes is None:
+        return Regression.of(target)
+    return Classification.of(target, class_weight)
 
 
 def class_weights(

@@ -56,8 +56,8 @@ def test_beyond_its_limit_the_screen_keeps_the_columns_that_show_most_alone(monk
 
 def test_the_screen_finds_an_interaction_among_hundreds_of_columns():
     train, test = xor(300, 400), xor(300, 400, seed=1)
-    assert small().fit(*train).score(*test) > 0.9
-    assert small(n_pairs=None).fit(*train).score(*test) < 0.6
+    assert small(equation_generations=None).fit(*train).score(*test) > 0.9
+    assert small(equation_generations=None, n_pairs=None).fit(*train).score(*test) < 0.6
 
 
 def test_the_screen_brings_in_no_operator_that_was_not_asked_for():
@@ -66,20 +66,22 @@ def test_the_screen_brings_in_no_operator_that_was_not_asked_for():
     assert naive.encode("mul")[0] not in nodes
 
 
-def test_group_weights_are_those_of_a_general_optimiser():
+@pytest.mark.parametrize("optimism", [np.zeros(4), np.array([0, 0, 5, 30])])
+def test_group_weights_are_those_of_a_general_optimiser(optimism):
     rng = np.random.default_rng(0)
     y, weight, group = rng.integers(3, size=64), rng.uniform(0.5, 2, 64), np.arange(8) // 2
     truth = np.arange(3)[:, None] == y
     proba = [softmax(rng.normal(size=(3, 64)) + skill * truth, axis=0) for skill in group * 0.7]
     problem = problem_of(np.zeros((64, 1)), y, weight)
-    found = stacking._weigh_groups(Population(None, proba, None, None), group, problem)
+    found = stacking._weigh_groups(Population(None, proba, None, None), group, optimism, problem)
 
     def brier(weights):
         mean = np.tensordot(weights[group] / 2, proba, 1)
         return np.average(((mean - truth) ** 2).sum(axis=0), weights=weight)
 
+    extra = optimism * min(map(brier, np.eye(4)))
     expected = minimize(
-        lambda weights: 64 * brier(weights) + stacking.RIDGE * weights @ weights,
+        lambda weights: 64 * brier(weights) + (stacking.RIDGE * weights + extra) @ weights,
         np.full(4, 0.25),
         bounds=[(0, 1)] * 4,
         constraints={"type": "eq", "fun": lambda weights: weights.sum() - 1},

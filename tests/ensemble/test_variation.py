@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from evofeat.ensemble.estimator import PAPER_OPERATORS
 from evofeat.ensemble.population import Genomes, Population
 from evofeat.ensemble.selection import select_parents
+from evofeat.ensemble.terms import PAPER_OPERATORS
 from evofeat.ensemble.variation import (
     Settings,
     fingerprints,

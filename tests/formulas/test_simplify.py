@@ -61,7 +61,7 @@ def test_simplified_formulas_stay_within_tolerance(tolerance):
 
 def test_ten_formulas_are_short_ranked_and_distinct():
     X, y = mixed()
-    model = small(population_size=60, n_features=30).fit(X, y)
+    model = small(equation_generations=None, population_size=60, n_features=30).fit(X, y)
     assert model.formulas_["importance"].is_monotonic_decreasing
     assert model.formulas_["size"].between(2, 15).all()
     correlations = np.corrcoef(model.transform(X).T)

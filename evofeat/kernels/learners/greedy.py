@@ -1,4 +1,4 @@
-"""Greedy ensemble selection under the Brier loss.
+"""Greedy ensemble selection under the Brier loss or the squared error.
 
 An ensemble's residual is the mean of its members' residuals, so its loss is a sum of entries of
 their Gram matrix, and a greedy step never touches the rows.
@@ -27,7 +27,7 @@ def residual_gram(
 ) -> None:
     """Add Σ weight · residualᵢ · residualⱼ over the rows to `gram`'s lower triangle.
 
-    proba : (candidates, classes, rows)
+    proba : (candidates, classes, rows); with one "class", `y` holds the numbers predicted
     gram  : (padded candidates, padded candidates)
     """
     candidates, classes, rows = proba.shape
@@ -38,7 +38,7 @@ def residual_gram(
         for first in range(0, rows, BATCH):
             count = min(BATCH, rows - first)
             for r in range(count):
-                terms[0, r] = y[first + r] == label
+                terms[0, r] = y[first + r] if classes == 1 else y[first + r] == label
                 terms[1, r] = np.sqrt(copies * weight[first + r])
             for i in range(candidates):
                 at = (i * classes + label) * rows + first

@@ -78,7 +78,7 @@ def _sigmoid(margin: Any) -> Any:
 
 
 @inner
-def _margins(Z: np.ndarray, row: int, w: np.ndarray) -> Any:
+def margins(Z: np.ndarray, row: int, w: np.ndarray) -> Any:
     margin = full(0.0)
     for block in range(len(Z)):
         margin = margin + _row_dots(Z, (block * Z.shape[1] + row) * LANES, load(w, block * LANES))
@@ -96,7 +96,7 @@ def _objective(Z: np.ndarray, w: np.ndarray, scratch: _Scratch, gradient: np.nda
         for first in range(start, end, CHUNK):  # three short loops overlap better than one long
             count = min(CHUNK, end - first)
             for i in range(0, count, LANES):
-                store(residual, i, _margins(Z, first + i, w))
+                store(residual, i, margins(Z, first + i, w))
             for i in range(0, count, LANES):
                 loss, slope, bend = _row_terms(load(residual, i), load(cost, first + i))
                 losses = losses + loss
@@ -195,9 +195,9 @@ def _predict(Z: np.ndarray, coef: np.ndarray, start: int, end: int, proba: np.nd
         sums = full(0.0)
         for label in range(classes):
             if classes == 2:
-                sigmoid = _sigmoid(_margins(Z, row, coef[0]) * (2.0 * label - 1))
+                sigmoid = _sigmoid(margins(Z, row, coef[0]) * (2.0 * label - 1))
             else:
-                sigmoid = _sigmoid(_margins(Z, row, coef[label]))
+                sigmoid = _sigmoid(margins(Z, row, coef[label]))
             store(proba, label * stride + row, sigmoid)
             sums = sums + sigmoid
         for at in range(row, classes * stride, stride):

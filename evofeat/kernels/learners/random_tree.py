@@ -73,12 +73,12 @@ def _thresholds(low: Any, high: Any, bits: Any) -> Any:
 
 
 @lanewise(FULL)
-def _if_left(row: Any, thresholds: Any, weight: Any) -> Any:
+def if_left(row: Any, thresholds: Any, weight: Any) -> Any:
     return np.where(row <= thresholds, thresholds.like(weight), 0.0)
 
 
 @lanewise(types.int32)
-def _best(gain: Any, spread: Any, bits: Any) -> Any:
+def best_lane(gain: Any, spread: Any, bits: Any) -> Any:
     """The largest gain's float bits with its lane in the lowest five, or -1 if none may split.
 
     A random 0.05% is added to each gain, so that ties are broken fairly.
@@ -90,8 +90,42 @@ def _best(gain: Any, spread: Any, bits: Any) -> Any:
 
 
 @lanewise(types.float32)
-def _gain_of(model: Any, key: Any) -> Any:
+def gain_of(model: Any, key: Any) -> Any:
     return model.builder.bitcast(model.builder.trunc(key, INT), FLOAT)
+
+
+@inner
+def draw_cuts(Z: np.ndarray, base: int, entries: np.ndarray, seed: np.uint64) -> Any:
+    """For the block at `base`: a threshold for each feature, its range, and the random bits."""
+    low = high = load(Z, base + (get(entries, 0) & ROW) * LANES)
+    bits = _random_bits(low, np.int64(scramble(seed)))
+    for i in range(1, len(entries), 2):  # in pairs; an odd row out counts twice
+        a = load(Z, base + (get(entries, i) & ROW) * LANES)
+        b = load(Z, base + (get(entries, min(i + 1, len(entries) - 1)) & ROW) * LANES)
+        low, high = minimum(minimum(low, a), b), maximum(maximum(high, a), b)
+    return _thresholds(low, high, bits), high - low, bits
+
+
+@inner
+def partition(
+    Z: np.ndarray, j: int, cut: np.float32, entries: np.ndarray, count: int, start: int, end: int
+) -> tuple[tuple[int, int], tuple[int, int]]:
+    """Split a node's entries by feature `j`, and return each child's start and end.
+
+    Left rows fill the other half upwards and right rows downwards: classes stay together.
+    """
+    column = (j >> 5) * Z.shape[1] * LANES + (j & LANES - 1)
+    first = start + count if start < count else start - count
+    last = first + end - start
+    middle, back = first, last - 1
+    for i in range(start, end):
+        entry = get(entries, i)
+        goes_left = get(Z, column + (entry & ROW) * LANES) <= cut
+        put(entries, middle, entry)
+        put(entries, back, entry)
+        middle += goes_left
+        back += goes_left - 1
+    return (first, middle), (middle, last)
 
 
 @inner
@@ -125,13 +159,7 @@ def _grow(
         for block in range(Z.shape[0] if end - start >= min_split else 0):
             base = block * block_size
             seed += np.uint64(1)
-            low = high = load(Z, base + (get(entries, start) & ROW) * LANES)
-            bits = _random_bits(low, np.int64(scramble(seed)))
-            for i in range(start + 1, end, 2):  # in pairs; an odd row out counts twice
-                a = load(Z, base + (get(entries, i) & ROW) * LANES)
-                b = load(Z, base + (get(entries, min(i + 1, end - 1)) & ROW) * LANES)
-                low, high = minimum(minimum(low, a), b), maximum(maximum(high, a), b)
-            cuts = _thresholds(low, high, bits)
+            cuts, spread, bits = draw_cuts(Z, base, entries[start:end], seed)
             left = right = left_squares = right_squares = full(1e-30)
             whole = squares = np.float32(0)
             i = start
@@ -140,7 +168,7 @@ def _grow(
                 label, on_left, in_class = entry >> 32, full(0.0), np.float32(0)
                 while True:
                     w = get(weight, entry & ROW)
-                    on_left = on_left + _if_left(load(Z, base + (entry & ROW) * LANES), cuts, w)
+                    on_left = on_left + if_left(load(Z, base + (entry & ROW) * LANES), cuts, w)
                     in_class += w
                     i += 1
                     entry = get(entries, i)
@@ -151,7 +179,7 @@ def _grow(
                 right, right_squares = right + on_right, right_squares + on_right * on_right
                 whole, squares = whole + in_class, squares + in_class * in_class
             gain = (left_squares * right + right_squares * left) / (left * right) - squares / whole
-            key = _best(gain, high - low, bits)
+            key = best_lane(gain, spread, bits)
             if key > best and squares < whole * whole * (1 - MIN_IMPURITY):
                 store(candidates, 0, cuts)
                 best, best_block, cut = key, block, get(candidates, key % LANES)
@@ -167,24 +195,13 @@ def _grow(
             distributions += 1
             continue
 
-        # Left rows fill the other half upwards and right rows downwards: classes stay together.
-        column = best_block * block_size + best % LANES
-        first = start + count if start < count else start - count
-        last = first + end - start
-        middle, back = first, last - 1
-        for i in range(start, end):
-            entry = get(entries, i)
-            goes_left = get(Z, column + (entry & ROW) * LANES) <= cut
-            put(entries, middle, entry)
-            put(entries, back, entry)
-            middle += goes_left
-            back += goes_left - 1
         chosen = best_block * LANES + best % LANES
-        put(importance, chosen, get(importance, chosen) + _gain_of(full(0.0), best))
+        put(importance, chosen, get(importance, chosen) + gain_of(full(0.0), best))
         put(feature, node, chosen)
         put(threshold, node, cut)
         put(child, node, nodes)
-        for start, end in ((first, middle), (middle, last)):
+        children = partition(Z, chosen, cut, entries, count, start, end)
+        for start, end in children:
             label = get(entries, start) >> 32
             put(feature, nodes, -1)
             put(child, nodes, label)
@@ -197,14 +214,14 @@ def _grow(
 
 
 @inner
-def _descend(Z: np.ndarray, tree: Tree, entries: np.ndarray, count: int, out: np.ndarray) -> None:
+def descend(Z: np.ndarray, tree: Tree, entries: np.ndarray, count: int, out: np.ndarray) -> None:
     """Write the leaf distribution of the first `count` rows in `entries` to `out` (classes, rows).
 
     All rows step down together, so that the processor overlaps their waits for memory.
     """
     feature, threshold, child, leaves = tree
     block_size = Z.shape[1] * LANES
-    moving = count if feature[0] >= 0 else 0
+    moving = count if count and feature[entries[0] >> 32] >= 0 else 0
     while moving:  # an entry is now node << 32 | row; those that reach a leaf sink to the end
         kept = 0
         for i in range(moving):
@@ -259,7 +276,7 @@ def fit_trees(
             gains[j] = 0
         seed = scramble(seed)
         sizes = _grow(Z, weight, entries, count, min_split, seed, pending, candidates, tree, gains)
-        _descend(Z, tree, held_out, held, proba)
+        descend(Z, tree, held_out, held, proba)
         for gain in gains:
             whole += gain
         for j in range(len(gains)):
@@ -273,4 +290,4 @@ def predict_tree(Z: np.ndarray, tree: Tree, proba: np.ndarray) -> None:
     entries = np.empty(Z.shape[1], np.int64)
     for row in range(len(entries)):
         entries[row] = row
-    _descend(Z, tree, entries, len(entries), proba)
+    descend(Z, tree, entries, len(entries), proba)
