@@ -23,13 +23,14 @@ OPERATORS = (
     "max", "min", "lt", "gt", "eq", "sin", "cos",
 )  # fmt: skip
 SEARCH_CELLS, REFIT_CELLS = 60_000, 400_000  # rows × lines
+LITTLE = 0.3  # nats a row
 TRIAL = 8  # generations in which a target and its logarithm compete
 
 
 class Settings(NamedTuple):
     max_terms: int = 12
     population_size: int = 3000
-    generations: int = 50
+    generations: int = 40
     operators: Sequence[str] = OPERATORS
     max_samples: int | str | None = "auto"
 
@@ -40,7 +41,7 @@ class EquationFitter:
     def __init__(
         self, data: Training, task: Task, settings: Settings, seed: int, workers: Workers
     ) -> None:
-        self.data, self.settings, self.seed = data, settings, seed
+        self.data, self.settings, self.seed, self.deadline = data, settings, seed, math.inf
         limit = settings.max_samples or len(data.y)
         lines = len(task.equation_targets(data.y[:1]))
         self.limit = min(20_000, max(2_000, SEARCH_CELLS // lines)) if limit == "auto" else limit
@@ -50,15 +51,17 @@ class EquationFitter:
 
     def generations(self, deadline: float = math.inf) -> Iterator[dict[str, float]]:
         """Yields a row of `history_` for each. With many classes, only some lines take a turn."""
+        self.deadline = deadline
         lines = len(self.searches[0].values)
         for number in range(self.settings.generations + 1 if self.columns else 1):
             rng = self._rng(number + 1)
             turns = (number * math.isqrt(2 * lines) + np.arange(math.isqrt(2 * lines))) % lines
             for search in self.searches:
                 for line, objective in search.objectives():
-                    if not number and (not line or time.monotonic() < deadline):
-                        search.start(line, objective, rng)
-                    elif line in turns and time.monotonic() < deadline:
+                    in_time = time.monotonic() < deadline
+                    if not number:
+                        search.start(line, objective, rng, shaped=in_time)
+                    elif line in turns and in_time:
                         search.improve(line, objective, self.settings.population_size, rng)
             if number == TRIAL:
                 self.searches = [self._best()]
@@ -69,7 +72,11 @@ class EquationFitter:
                 return
 
     def frontier(self, whole: bool = True) -> Frontier:
-        """The search's equation and, if `whole`, shorter and longer ones, refitted on more rows."""
+        """The search's equation and, if `whole`, shorter and longer ones, refitted on more rows.
+
+        With many classes those take long, and a search that ran out of time goes without them.
+        """
+        whole &= len(self.searches[0].values) <= 3 or time.monotonic() < self.deadline
         search = self._best()
         search.finish()
         ranked = search.ranked_terms(LONGER * whole)
@@ -80,14 +87,24 @@ class EquationFitter:
         return make_frontier(rows, terms, [len(f.terms) for f in search.fits.values()], whole)
 
     def _best(self) -> EquationSearch:
-        """Of the forms of the target, the one with the least error in the target's own units."""
+        """The search on the target itself, or that on its logarithm if there is one and it wins.
 
-        def cost(search: EquationSearch) -> float:
-            rows, fit = search.rows, search.fits[0]
-            error = rows.weight.sum() / 2 * math.log(rows.mean_loss(search.values) + 1e-300)
-            return error + Prices(len(self.columns), 0).cost(fit) - fit.loss
-
-        return min(self.searches, key=cost) if len(self.searches) > 1 else self.searches[0]
+        The likelier form wins, unless by a little while the other's squared error is clearly less.
+        On a long tail, squared errors alone would hang on a few rows.
+        """
+        if len(self.searches) == 1:
+            return self.searches[0]
+        plain, log = self.searches
+        weight, prices = plain.rows.weight, Prices(len(self.columns), 0)
+        jacobian = (weight * np.log(plain.rows.y * (log.rows.scale / plain.rows.scale))).sum()
+        lead = prices.cost(plain.fits[0]) - prices.cost(log.fits[0]) - jacobian
+        gains = weight * (plain.rows.errors(plain.values) ** 2 - log.rows.errors(log.values) ** 2)
+        if (
+            abs(lead) < LITTLE * weight.sum()
+            and abs(gains.sum()) > 2 * gains.std() * len(gains) ** 0.5
+        ):
+            lead = gains.sum()
+        return log if lead > 0 else plain
 
     def _rng(self, stream: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, 1 << 20, stream])
@@ -103,6 +120,6 @@ def _make_grammar(
         spelt.append(in_safe_units(expression, values))
         if spelt[j] is not expression:
             values = evaluate(spelt[j], data.table.read, data.table.rows)
-        types.append(column_type(values))
+        types.append(column_type(expression, values))
         columns[j] = evaluate(spelt[j], rows.table.read, rows.table.rows)
     return Grammar(columns, np.array(types, np.int64), operators), spelt

@@ -14,6 +14,7 @@ from evofeat.kernels.equations.glm import derivatives
 RIDGE = 0.05  # on the squared weights of standardised terms; it keeps separable classes finite
 INTERCEPT_RIDGE = 1e-4
 TOLERANCE = 0.01  # nats
+SHRINKAGE = 1.5
 MAX_STEPS = 30
 NOISE_FLOOR = 1e-9  # of the target's variance: float32 cannot tell smaller errors apart
 
@@ -101,7 +102,7 @@ class Fit:
 
     def shrunk(self) -> "Fit":
         """Under a prior as wide as each weight itself, which shrinks the doubtful ones most."""
-        ridge = np.append(0, self.variance / (self.coef[1:] ** 2 + 1e-12))
+        ridge = np.append(0, SHRINKAGE * self.variance / (self.coef[1:] ** 2 + 1e-12))
         coef = np.linalg.solve(self.hessian + np.diag(ridge), self.hessian @ self.coef)
         return self.objective.at(self.terms, self.X, coef)
 

@@ -10,7 +10,7 @@ from evofeat.kernels.equations.probe import PROBE_ROWS
 from evofeat.kernels.simd.vectors import padded
 from evofeat.tables.rows import sample_rows
 from evofeat.tables.table import Table
-from evofeat.tables.task import Task
+from evofeat.tables.task import Regression, Task
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,17 @@ class Rows:
         """Values fitted to `targets`, as the equation will give them."""
         return values.astype(float) * self.scale + self.centre
 
+    def errors(self, values: np.ndarray) -> np.ndarray:
+        """Of a regression's predictions, as shares of the largest target."""
+        assert isinstance(self.task, Regression)
+        values = self.in_units(values)
+        shift = self.task.intercept_shifts(self.y, self.weight, values)
+        return (self.task.predictions(values[0] + shift) - self.y) / np.abs(self.y).max()
+
     def mean_loss(self, values: np.ndarray) -> float:
-        losses = self.task.equation_losses(self.y, self.in_units(values))
-        return float(np.average(losses, weights=self.weight))
+        with np.errstate(over="ignore"):
+            losses = self.task.equation_losses(self.y, self.in_units(values))[self.weight > 0]
+            return float(np.average(losses, weights=self.weight[self.weight > 0]))
 
 
 def effective_rows(targets: np.ndarray, weight: np.ndarray, groups: np.ndarray | None) -> float:

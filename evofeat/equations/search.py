@@ -11,19 +11,25 @@ from evofeat.equations.objective import Fit, Objective, objectives
 from evofeat.equations.prices import Prices
 from evofeat.equations.rows import Rows
 from evofeat.equations.selection import Selector, best_distinct
-from evofeat.equations.shapes import combinations, pairings, shapes_of, simplifications
+from evofeat.equations.shapes import (
+    combinations,
+    pairings,
+    shapes_of,
+    simplifications,
+    with_a_square,
+)
 from evofeat.equations.terms import Grammar, Term, bare, standardise
 from evofeat.formulas.pairs import best_pairs
 from evofeat.formulas.trees import TreeArray
 from evofeat.kernels.threads import Workers
 
 SHAPED_COLUMNS = 60  # the most that enter the library of ready-made terms
-SHAPED_FORMULAS = 8  # of a generation's best
+SHAPED_FORMULAS = 7  # of a generation's best
 LIBRARY_SAMPLE = 400  # ready-made terms that a generation looks at again
 SHORTLIST = 150
 PAIRS = 60  # of columns, joined in the usual ways in each generation
 SCREENED_PAIRS = 20
-EVIDENCE = 4.0  # nats of profit, for each line, that shuffled labels seldom reach
+EVIDENCE = 5.0  # nats of profit, for each line, that shuffled labels seldom reach
 
 
 class EquationSearch:
@@ -40,16 +46,18 @@ class EquationSearch:
         for line, objective in self.objectives():
             self._keep(line, objective.fit([]))
 
-    def start(self, line: int, objective: Objective, rng: np.random.Generator) -> None:
-        """An additive model: the best of the columns, each in its best shape."""
+    def start(
+        self, line: int, objective: Objective, rng: np.random.Generator, shaped: bool
+    ) -> None:
+        """An additive model: the best of the columns, each in its best shape if `shaped`."""
         null = objective.fit([], self.fits[line])
         scorer = self._selector(objective, 0).screen(null)
         halves = (0, 0.5), (0.05, 0.95), (0.5, 1)
         gains = np.max([scorer(self.columns, half) for half in halves], axis=0)
-        best = np.argsort(-gains, kind="stable")[:SHAPED_COLUMNS]
+        best = np.argsort(-gains, kind="stable")[: SHAPED_COLUMNS * shaped]
         self.libraries[line] = self._shaped([self.columns[j] for j in best], rng)
-        candidates = TreeArray.join(self.columns, self.libraries[line])
-        self._keep(line, self._selector(objective, gains.max(initial=0)).select(null, candidates))
+        selector = self._selector(objective, gains.max(initial=0))
+        self._keep(line, selector.select(null, self._ready_made(line)))
 
     def improve(self, line: int, objective: Objective, size: int, rng: np.random.Generator) -> None:
         """One generation, which breeds about `size` formulas."""
@@ -61,9 +69,10 @@ class EquationSearch:
 
         old = _distinct(bare(term.tree) for term in removed)
         weights = self._column_weights(fit, removed)
+        merged = combinations(old[:4], self.grammar)
         ancestors = TreeArray.join(
             TreeArray.of(old + [term.tree for term in removed]),
-            combinations(old[:4], self.grammar),
+            merged,
             pairings(self._pairs(line, fit, weights, rng), self.grammar, rng),
         )
         quantiles = self._active_range(removed, rng)
@@ -77,11 +86,13 @@ class EquationSearch:
         )
 
         new = _distinct(bare(evolved[t]) for t in range(len(evolved)))[:SHAPED_FORMULAS]
-        simpler = map(bare, simplifications(old[0]) if old else [])
+        gains = scorer(merged, quantiles) - self.grammar.prices(merged)[:, 1]
+        new += [merged[t] for t in best_distinct(gains, 3)]
+        near = simplifications(old[0]) + with_a_square(old[0], self.grammar) if old else []
         library = self.libraries[line]
         candidates = TreeArray.join(
             evolved,
-            self._shaped(_distinct([*old, *new, *simpler]), rng),
+            self._shaped(_distinct([*old, *new, *map(bare, near)]), rng),
             TreeArray.of([term.tree for other in self.fits.values() for term in other.terms]),
             library.take(rng.permutation(len(library))[:LIBRARY_SAMPLE]),
         )
@@ -94,32 +105,42 @@ class EquationSearch:
         self._keep(line, min(fit, selector.select(rest, shortlist), key=selector.prices.cost))
 
     def finish(self) -> None:
-        """Tune and round the constants. An equation that luck could explain loses all its terms."""
-        gains, plain = [], Prices(len(self.columns), 0)
+        """Add the plain terms that still pay, and tune and round the constants.
+
+        An equation that luck could explain loses all its terms instead.
+        """
+        gains, plain = [], Prices(len(self.columns), 0, precision=False)
         for line, objective in self.objectives():
             self._keep(line, objective.fit(self.fits[line].terms, self.fits[line]))
             gains.append(objective.fit([], self.fits[line]).loss - self.fits[line].loss)
         profit = sum(gains) - sum(plain.cost(fit) - fit.loss for fit in self.fits.values())
         for line, objective in self.objectives():
-            terms = self.fits[line].terms if profit > EVIDENCE * len(gains) ** 0.5 else ()
-            fit = tune_constants(objective, objective.fit(terms, self.fits[line]), self.grammar)
-            rate = Prices(len(self.columns), gains[line]).rate
-            self._keep(line, round_constants(objective, fit, self.grammar, rate))
+            fit = objective.fit([], self.fits[line])
+            if profit > EVIDENCE * len(gains) ** 0.5:
+                selector = self._selector(objective, gains[line], precision=False)
+                fit = objective.fit(self.fits[line].terms, self.fits[line])
+                fit = selector.select(fit, self._ready_made(line), dropping=False)
+                fit = tune_constants(objective, fit, self.grammar)
+                fit = round_constants(objective, fit, self.grammar, selector.prices.rate)
+            self._keep(line, fit)
 
     def ranked_terms(self, further: int) -> list[list[Term]]:
         """Each line's terms, the last to be dropped first, and then up to `further` more."""
         ranked = []
         for line, objective in self.objectives():
             selector, fit = self._selector(objective, 0), self.fits[line]
-            candidates = TreeArray.join(self.columns, self.libraries[line])
-            ranked.append(selector.ranked(fit) + selector.further(fit, candidates, further))
+            more = selector.further(fit, self._ready_made(line), further)
+            ranked.append(selector.ranked(fit) + more)
         return ranked
 
     def _keep(self, line: int, fit: Fit) -> None:
         self.fits[line], self.values[line] = fit, fit.values
 
-    def _selector(self, objective: Objective, gained: float) -> Selector:
-        prices = Prices(len(self.columns), gained)
+    def _ready_made(self, line: int) -> TreeArray:
+        return TreeArray.join(self.columns, self.libraries[line])
+
+    def _selector(self, objective: Objective, gained: float, precision: bool = True) -> Selector:
+        prices = Prices(len(self.columns), gained, precision)
         return Selector(objective, self.grammar, prices, self.max_terms, self.workers)
 
     def _shaped(self, formulas: Sequence[np.ndarray], rng: np.random.Generator) -> TreeArray:
@@ -166,11 +187,11 @@ def _choose_removed(fit: Fit, rng: np.random.Generator) -> list[Term]:
     chances = np.sqrt((fit.worth + 1) * [len(term.tree) for term in fit.terms])
     chosen = [fit.terms[j] for j in rng.choice(len(chances), count, False, chances / chances.sum())]
     used = _columns_of(chosen) if rng.random() < 0.5 else set()
-    return chosen + [t for t in fit.terms if t not in chosen and _columns_of([t]) <= used]
+    return chosen + [t for t in fit.terms if t not in chosen and t.columns <= used]
 
 
 def _columns_of(terms: Iterable[Term]) -> set[int]:
-    return set(TreeArray.of([term.tree for term in terms]).columns().tolist())
+    return {column for term in terms for column in term.columns}
 
 
 def _distinct(trees: Iterable[np.ndarray]) -> list[np.ndarray]:

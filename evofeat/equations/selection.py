@@ -37,19 +37,20 @@ class Selector:
         """A quick scorer, which looks at a sample of a long table's rows."""
         return Scorer(fit, self.grammar.columns, self.workers, SCREEN_ROWS)
 
-    def select(self, fit: Fit, candidates: TreeArray) -> Fit:
-        """Add candidates, and drop terms, for as long as that lowers the cost."""
+    def select(self, fit: Fit, candidates: TreeArray, dropping: bool = True) -> Fit:
+        """Add candidates, and perhaps drop terms, for as long as that lowers the cost."""
         cost = self.prices.cost
-        while True:
+        while dropping or len(fit.terms) < self.max_terms:
             terms = self._promising(fit, candidates, HOPELESS)
             if not terms:
                 break
             grown = min((self.objective.fit([*fit.terms, term], fit) for term in terms), key=cost)
-            grown = self._prune(tune_constants(self.objective, grown, self.grammar, last=True))
+            grown = tune_constants(self.objective, grown, self.grammar, last=True)
+            grown = self._prune(grown) if dropping else grown
             if cost(grown) > cost(fit) - 0.01:
                 break
             fit = grown
-        return self._prune(fit)
+        return self._prune(fit) if dropping else fit
 
     def ranked(self, fit: Fit) -> list[Term]:
         """The terms, in the reverse of the order in which they would be dropped."""

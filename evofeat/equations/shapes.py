@@ -1,13 +1,24 @@
 """Ready-made terms: the shapes of one formula, and the usual ways to join two columns."""
 
+import functools
 import itertools
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from evofeat.equations.terms import Grammar
 from evofeat.formulas.trees import TreeArray
-from evofeat.kernels.gp.prefix import ARITY, CONSTANT, KIND, column_nodes, constant_nodes
+from evofeat.kernels.equations.pricing import DIV, MUL
+from evofeat.kernels.gp.prefix import (
+    ARITY,
+    CONSTANT,
+    KIND,
+    column_nodes,
+    constant_nodes,
+    node_columns,
+)
 
 KNOTS = 14
 FEW_VALUES = 8  # with no more, a formula may be tested for each
@@ -21,17 +32,28 @@ PAIRINGS = (
 )
 
 
-def _trees(template: str, grammar: Grammar, **parts: Any) -> TreeArray:
-    """A tree for each row of the parts, which are nodes; none if an operator is not allowed."""
-    parts = grammar.operators | parts
-    if not parts.keys() >= set(template.split()):
-        return TreeArray.of([])
-    pieces = [np.atleast_2d(parts[word]) for word in template.split()]
-    ends = list(itertools.accumulate(piece.shape[1] for piece in pieces))
-    nodes = np.empty((max(map(len, pieces)), ends[-1]), np.int64)
-    for piece, end in zip(pieces, ends, strict=True):
-        nodes[:, end - piece.shape[1] : end] = piece
-    return TreeArray(nodes.ravel(), np.arange(len(nodes) + 1) * ends[-1])
+def _trees(templates: Sequence[str], grammar: Grammar, **parts: np.ndarray) -> TreeArray:
+    """Each template that is allowed, once for each row of the nodes in its parts."""
+    shapes = tuple((name, part.shape) for name, part in parts.items())
+    places, offsets = _layout(tuple(templates), tuple(grammar.operators), shapes)
+    nodes = [grammar.kinds, *(part.ravel() for part in parts.values())]
+    return TreeArray(np.concatenate(nodes)[places], offsets)
+
+
+@functools.lru_cache(1000)
+def _layout(templates: tuple[str, ...], operators: tuple[str, ...], parts: tuple) -> Any:
+    """The trees with, for each node, its place among the operators and then the parts' nodes."""
+    places, start = {}, 0
+    for name, shape in [*((name, (1, 1)) for name in operators), *parts]:
+        places[name] = start + np.arange(math.prod(shape)).reshape(shape)
+        start += math.prod(shape)
+    trees: list[np.ndarray] = []
+    for words in (template.split() for template in templates):
+        if places.keys() >= set(words):
+            count = max(len(places[word]) for word in words)
+            trees += list(np.hstack([places[w].repeat(count // len(places[w]), 0) for w in words]))
+    laid_out = TreeArray.of(trees)
+    return laid_out.nodes, laid_out.offsets
 
 
 def _constants(values: Any) -> np.ndarray:
@@ -57,7 +79,7 @@ def shapes_of(formula: np.ndarray, grammar: Grammar, rng: np.random.Generator) -
     numbers = {"one": 1, "knot": knots, "low": low, "high": high}
     numbers |= {"rate": (0.4 + 2.4 * even) / spread, "small": [distinct[1], 0.2 * spread]}
     parts = {name: _constants(value) for name, value in numbers.items()}
-    return TreeArray.join(*(_trees(shape, grammar, f=formula, **parts) for shape in shapes))
+    return _trees(shapes, grammar, f=formula[None], **parts)
 
 
 def pairings(pairs: np.ndarray, grammar: Grammar, rng: np.random.Generator) -> TreeArray:
@@ -65,7 +87,7 @@ def pairings(pairs: np.ndarray, grammar: Grammar, rng: np.random.Generator) -> T
     rows = rng.integers(grammar.columns.shape[1], size=(*pairs.shape, 5))
     j, k = map(_constants, np.median(grammar.columns[pairs[..., None], rows], axis=2).T)
     a, b = column_nodes(pairs.T)[..., None]
-    return TreeArray.join(*(_trees(pairing, grammar, a=a, b=b, j=j, k=k) for pairing in PAIRINGS))
+    return _trees(PAIRINGS, grammar, a=a, b=b, j=j, k=k)
 
 
 def combinations(formulas: list[np.ndarray], grammar: Grammar) -> TreeArray:
@@ -91,3 +113,11 @@ def simplifications(formula: np.ndarray) -> list[np.ndarray]:
                 parts = formula[:at], formula[start : ends[start]], formula[ends[at] :]
                 found.append(np.concatenate(parts))
     return found
+
+
+def with_a_square(formula: np.ndarray, grammar: Grammar) -> list[np.ndarray]:
+    """A short product or ratio, with each of its columns squared in turn."""
+    if "square" not in grammar.operators or formula[0] not in (MUL, DIV) or len(formula) > 5:
+        return []
+    columns = np.flatnonzero(node_columns(formula) >= 0)
+    return [np.insert(formula, at, grammar.operators["square"]) for at in columns]

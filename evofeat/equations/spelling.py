@@ -20,7 +20,7 @@ def in_safe_units(expression: Expression, values: np.ndarray) -> Expression:
     spread = (values / largest).std() * largest
     if 0 < spread < largest / NARROW:
         origin = round(float(values.min()), -math.ceil(math.log10(30 * spread)))
-        expression, largest = call("sub", expression, origin), np.abs(values - origin).max()
+        expression, largest = call("sub", expression, origin), np.abs(values - origin).max() or 1.0
     if not 1 / EXTREME < largest < EXTREME:
         expression = call("div", expression, float(f"1e{math.floor(math.log10(largest))}"))
     return expression

@@ -3,15 +3,20 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
+from evofeat.formulas.expression import Expression
 from evofeat.formulas.trees import NAMES, TreeArray
 from evofeat.kernels.equations.pricing import (
     BOOLEAN,
     GT,
+    LOOKUP,
     LT,
     NOT_NEGATIVE,
+    POINT,
     POSITIVE,
     REAL,
     SUB,
@@ -19,11 +24,12 @@ from evofeat.kernels.equations.pricing import (
     price_trees,
 )
 from evofeat.kernels.equations.probe import make_probe
-from evofeat.kernels.gp.prefix import ARITY, CONSTANT, KIND
+from evofeat.kernels.gp.prefix import ARITY, CONSTANT, KIND, node_columns
 
 #: The search only takes roots and logarithms where they exist, so it needs no absolute value.
 _UNGUARDED = {"log": "ln", "sqrt": "root"}
 _MAKES_NO_TERM = ("neg",)
+NO_ZERO = 0.01  # a column that varies by less than this share of its mean is like a year
 SUPPORT = 20  # rows; a formula that varies in fewer is dearer, since it may only fit their luck
 
 
@@ -35,6 +41,15 @@ class Term:
     price: np.ndarray  # (2,) as `price_trees` gives it
     values: np.ndarray  # standardised
     spread: float
+
+    @cached_property
+    def columns(self) -> set[int]:
+        return set(node_columns(self.tree).tolist()) - {-1}
+
+    @cached_property
+    def formula(self) -> bytes:
+        """Equal for the terms of one bare formula."""
+        return bare(self.tree).tobytes()
 
 
 def standardise(values: np.ndarray) -> tuple[np.ndarray, float, float]:
@@ -66,14 +81,23 @@ def bare(tree: np.ndarray) -> np.ndarray:
     return tree
 
 
+def _alone(tree: np.ndarray) -> TreeArray:
+    return TreeArray(tree, np.array([0, len(tree)]))
+
+
 def _is_whole(nodes: np.ndarray) -> bool:
     """Whether the nodes are one tree, no more and no less."""
-    missing = 1 + np.cumsum(ARITY[nodes & KIND] - 1)
-    return bool(missing[-1] == 0 and missing[:-1].all())
+    missing = list(accumulate((ARITY[nodes & KIND] - 1).tolist(), initial=1))
+    return missing[-1] == 0 and all(missing[:-1])
 
 
-def column_type(values: np.ndarray) -> int:
-    lowest = values.min()
+def column_type(expression: Expression, values: np.ndarray) -> int:
+    """What the search may do with an input or a seed formula, which has those values."""
+    extractor, lowest = getattr(expression, "extractor", None), values.min()
+    if extractor == "average":
+        return LOOKUP
+    if extractor == "calendar" or values.std() < NO_ZERO * abs(values.mean()):
+        return POINT
     if lowest == 0:
         return BOOLEAN if np.isin(values, (0, 1)).all() else NOT_NEGATIVE
     return POSITIVE if lowest > 0 else REAL
@@ -90,19 +114,21 @@ class Grammar:
         self.columns, self.types, self.probe = columns, types, make_probe(columns)
         names = [_UNGUARDED.get(name, name) for name in operators if name not in _MAKES_NO_TERM]
         self.operators = {name: NAMES.index(name) for name in names}
+        self.kinds = np.array(list(self.operators.values()), np.int64)
         self.node_prices = price_table(len(columns))
 
     def prices(self, trees: TreeArray) -> np.ndarray:
         return price_trees(trees.nodes, trees.offsets, self.types, self.node_prices, self.probe)
 
     def values(self, tree: np.ndarray) -> np.ndarray:
-        return TreeArray.of([tree]).evaluate(self.columns)[0]
+        return _alone(tree).evaluate(self.columns)[0]
 
     def term(self, tree: np.ndarray) -> Term:
-        trees = TreeArray.of([tree])
+        trees = _alone(tree)
         values, _, spread = standardise(trees.evaluate(self.columns)[0])
         price, squares = self.prices(trees)[0], values * values
         support = len(values) ** 2 / (np.einsum("i,i", squares, squares) + 1e-9)
         if len(tree) > 1 and support < SUPPORT:
-            price[1] += 4 * math.log(SUPPORT / support)
+            too_few = support < min(5, len(values) / 40)
+            price[1] += math.inf if too_few else 4 * math.log(SUPPORT / support)
         return Term(tree.copy(), price, values, spread)

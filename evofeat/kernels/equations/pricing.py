@@ -23,12 +23,12 @@ ADD, SUB, MUL, DIV, MAX, MIN, LT, GT, EQ, ABS, SQUARE, SIN, COS, LN, ROOT = (
     list(OPERATORS).index(name)
     for name in "add sub mul div max min lt gt eq abs square sin cos ln root".split()  # noqa: SIM905
 )
-#: Types, from the least to the most that is known about the values.
-REAL, NOT_NEGATIVE, POSITIVE, BOOLEAN = range(4)
+#: Types. A point, such as a date or a latitude, has no natural zero; a lookup is a table of levels.
+POINT, REAL, NOT_NEGATIVE, POSITIVE, BOOLEAN, LOOKUP = range(6)
 MAX_NODES, MAX_HEIGHT = 23, 7
 
 #: Positions in the table of prices, beyond those of the nodes.
-UNLIKE, NESTED, SCALED, COUNTED, INSIDE, REPEATED, LONG = range(240, 247)
+UNLIKE, NESTED, SCALED, COUNTED, INSIDE, REPEATED, LONG, SKEWED, DISTANCE = range(240, 249)
 
 
 def price_table(inputs: int) -> np.ndarray:
@@ -39,14 +39,16 @@ def price_table(inputs: int) -> np.ndarray:
     prices[[LT, GT, EQ]] = 1.5
     prices[[SQUARE, LN, ROOT]] = 1.0
     prices[[SIN, COS]] = 8.0
-    prices[COLUMN], prices[CONSTANT] = np.log(max(inputs, 4)), 1.5
+    prices[COLUMN], prices[CONSTANT] = np.log(max(inputs, 4)), 1.1
     prices[UNLIKE] = 8.0  # adding or comparing quantities of different sizes
     prices[NESTED] = 3.0  # a function of a function
     prices[SCALED] = 2.0  # a weight inside a formula
-    prices[COUNTED] = 2.0  # adding up yes/no columns
+    prices[COUNTED] = 5.0  # adding up yes/no columns
     prices[INSIDE] = 2.0  # a shape on a part of a formula, rather than on the whole
     prices[REPEATED] = 3.0  # a column that a formula has already
-    prices[LONG] = 0.05  # the share by which each node raises all these prices
+    prices[LONG] = 0.12  # the share by which each node raises all these prices
+    prices[SKEWED] = -1.3  # a root or logarithm of a quantity with a long tail is the usual shape
+    prices[DISTANCE] = -3.0  # a sum of two squared differences is one idea
     return prices
 
 
@@ -60,21 +62,44 @@ def _first_part(tree: np.ndarray) -> int:
 
 
 @inner
+def _degree(tree: np.ndarray) -> int:
+    """Whether the quantity is plain (0), a product (1) or a ratio (2)."""
+    at = 0
+    while tree[at] in (ADD, SUB, MAX, MIN, ABS):
+        at += 1
+    scaled = tree[at] == MUL and tree[subtree_end(tree, at + 1)] & KIND == CONSTANT
+    return 0 if scaled else (tree[at] in (MUL, SQUARE)) + 2 * (tree[at] == DIV)
+
+
+@inner
 def _alike(a: np.ndarray, b: np.ndarray, probe: Probe) -> bool:
-    """Whether two quantities could be in one unit: their spreads and their ranges are similar."""
-    if (a[0] == SQUARE) == (b[0] == SQUARE):
-        i, j = _first_part(a), _first_part(b)
-        a, b = a[i : subtree_end(a, i)], b[j : subtree_end(b, j)]
+    """Whether two quantities could be in one unit: of one kind, with similar spread and range."""
+    if _degree(a) != _degree(b):
+        return False
+    i, j = _first_part(a), _first_part(b)
+    a, b = a[i : subtree_end(a, i)], b[j : subtree_end(b, j)]
     (mean_a, spread_a), (mean_b, spread_b) = moments(a, probe), moments(b, probe)
     narrow, wide = min(spread_a, spread_b), max(spread_a, spread_b)
-    near = max(2 * wide, 0.6 * max(abs(mean_a), abs(mean_b)))
+    near = max(2 * wide, 0.7 * max(abs(mean_a), abs(mean_b)))
     return wide <= 3 * narrow and abs(mean_a - mean_b) <= near
+
+
+@inner
+def _long_tailed(tree: np.ndarray, probe: Probe) -> bool:
+    """Whether a quantity varies as much as it is large, and is more than a few codes."""
+    mean, spread = moments(tree, probe)
+    codes = True
+    for value in probe.values:
+        codes &= value in (0, 1, 2, 3, 4)
+    return spread > 0.7 * mean and not codes
 
 
 @inner
 def _result_type(kind: int, a: int, b: int) -> int:
     if kind in (LT, GT, EQ) or (kind == MUL and a == b == BOOLEAN):
         return BOOLEAN
+    if kind in (ADD, MAX, MIN) and min(a, b) == POINT:
+        return POINT
     a, b = NOT_NEGATIVE if a == BOOLEAN else a, NOT_NEGATIVE if b == BOOLEAN else b
     if kind in (MUL, DIV, MIN, ROOT):
         return min(a, b)
@@ -90,21 +115,32 @@ def _surcharge(
     """For the operator at `at`, whose last operand starts at `second`; infinite if forbidden."""
     kind, inner_kind, a, b = tree[at] & KIND, tree[at + 1] & KIND, types[at + 1], types[second]
     with_constant = tree[second] & KIND == CONSTANT
+    if a == LOOKUP or b == LOOKUP or (min(a, b) == POINT and kind in (MUL, DIV, SQUARE, ROOT)):
+        return np.inf
+    if at == 0 and with_constant and kind in (ADD, SUB, MUL, DIV):
+        return np.inf  # the weight and the intercept do that
     if inner_kind == CONSTANT and (kind != DIV or with_constant):
         return np.inf  # a constant comes second, except in a reciprocal
-    if (kind in (DIV, LN) and b != POSITIVE) or (kind == ROOT and a == REAL):
+    if (
+        (kind in (DIV, LN) and b != POSITIVE)
+        or (kind == ROOT and a == REAL)
+        or (kind == ABS and a != REAL)
+    ):
         return np.inf
     if ARITY[kind] == ARITY[inner_kind] == 1:
         return np.inf
     if a == BOOLEAN or b == BOOLEAN:
         if with_constant:  # only "equals 0", which is "not"
-            negation = kind == EQ and inner_kind == COLUMN and tree[second] == CONSTANT
+            negation = at > 0 and kind == EQ and inner_kind == COLUMN and tree[second] == CONSTANT
             return -prices[CONSTANT] if negation else np.inf
         if kind == MUL:
             return 0.0
         if (kind == ADD and min(a, b) > REAL) or (kind == EQ and a == b):
             return prices[COUNTED] if a == b else prices[UNLIKE] / 2
         return np.inf
+    if kind in (LN, ROOT):
+        usual = len(tree) == 2 or (at == 0 and kind == LN and inner_kind in (MUL, DIV))
+        return prices[SKEWED] if usual and _long_tailed(tree[1:], probe) else 0.0
     if with_constant:
         if kind == EQ and constant_value(tree[second]) % 1:
             return np.inf
@@ -114,7 +150,12 @@ def _surcharge(
         return prices[SCALED] if kind in (MUL, DIV) else 0.0
     if kind in (ADD, SUB, MAX, MIN, LT, GT, EQ):
         other = tree[second : subtree_end(tree, second)]
-        return 0.0 if _alike(tree[at + 1 : second], other, probe) else prices[UNLIKE]
+        if not _alike(tree[at + 1 : second], other, probe):
+            return prices[UNLIKE]
+        if kind in (MAX, MIN):
+            return prices[INSIDE]
+        squares = kind == ADD and inner_kind == other[0] == SQUARE
+        return prices[DISTANCE] if squares and tree[at + 2] == other[1] == SUB else 0.0
     return 0.0
 
 
@@ -149,6 +190,9 @@ def _price(
             shapes[at] = shapes[first] + 1 if kind != SQUARE else 0
         else:
             price += prices[INSIDE] * (shapes[first] + shapes[second])
+        if kind == MUL and (types[first] == BOOLEAN) != (types[second] == BOOLEAN):
+            depths[at] += 1  # switching a quantity on and off counts as a function of it
+            shapes[at] = 1
     return columns, price * (1 + len(tree) * prices[LONG])
 
 
