@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from evofeat.equations.frontier import LONGER, Frontier, make_frontier
-from evofeat.equations.prices import Prices
 from evofeat.equations.rows import Rows, Training
 from evofeat.equations.search import EquationSearch
 from evofeat.equations.spelling import in_safe_units, spell
@@ -95,7 +94,7 @@ class EquationFitter:
         if len(self.searches) == 1:
             return self.searches[0]
         plain, log = self.searches
-        weight, prices = plain.rows.weight, Prices(len(self.columns), 0)
+        weight, prices = plain.rows.weight, plain.prices
         jacobian = (weight * np.log(plain.rows.y * (log.rows.scale / plain.rows.scale))).sum()
         lead = prices.cost(plain.fits[0]) - prices.cost(log.fits[0]) - jacobian
         gains = weight * (plain.rows.errors(plain.values) ** 2 - log.rows.errors(log.values) ** 2)

@@ -40,6 +40,7 @@ class EquationSearch:
         self.values = np.zeros(rows.targets.shape, np.float32)
         self.objectives = functools.partial(objectives, rows, self.values)
         self.columns = TreeArray.of_columns(np.arange(len(grammar.columns)))
+        self.prices = Prices.of(len(self.columns), rows.task.logistic)
         self.libraries = [TreeArray.of([])] * len(self.values)
         self.screened: dict[int, np.ndarray] = {}
         self.fits: dict[int, Fit] = {}
@@ -51,18 +52,19 @@ class EquationSearch:
     ) -> None:
         """An additive model: the best of the columns, each in its best shape if `shaped`."""
         null = objective.fit([], self.fits[line])
-        scorer = self._selector(objective, 0).screen(null)
+        scorer = self._selector(objective, self.prices).screen(null)
         halves = (0, 0.5), (0.05, 0.95), (0.5, 1)
         gains = np.max([scorer(self.columns, half) for half in halves], axis=0)
         best = np.argsort(-gains, kind="stable")[: SHAPED_COLUMNS * shaped]
         self.libraries[line] = self._shaped([self.columns[j] for j in best], rng)
-        selector = self._selector(objective, gains.max(initial=0))
+        selector = self._selector(objective, self.prices.after(gains.max(initial=0)))
         self._keep(line, selector.select(null, self._ready_made(line)))
 
     def improve(self, line: int, objective: Objective, size: int, rng: np.random.Generator) -> None:
         """One generation, which breeds about `size` formulas."""
         fit = objective.fit(self.fits[line].terms, self.fits[line])
-        selector = self._selector(objective, objective.fit([], fit).loss - fit.loss)
+        gained = objective.fit([], fit).loss - fit.loss
+        selector = self._selector(objective, self.prices.after(gained))
         removed = _choose_removed(fit, rng)
         rest = objective.fit([term for term in fit.terms if term not in removed], fit)
         scorer = selector.screen(rest)
@@ -109,7 +111,7 @@ class EquationSearch:
 
         An equation that luck could explain loses all its terms instead.
         """
-        gains, plain = [], Prices(len(self.columns), 0, precision=False)
+        gains, plain = [], self.prices.with_free_weights()
         for line, objective in self.objectives():
             self._keep(line, objective.fit(self.fits[line].terms, self.fits[line]))
             gains.append(objective.fit([], self.fits[line]).loss - self.fits[line].loss)
@@ -117,7 +119,7 @@ class EquationSearch:
         for line, objective in self.objectives():
             fit = objective.fit([], self.fits[line])
             if profit > EVIDENCE * len(gains) ** 0.5:
-                selector = self._selector(objective, gains[line], precision=False)
+                selector = self._selector(objective, plain.after(gains[line]))
                 fit = objective.fit(self.fits[line].terms, self.fits[line])
                 fit = selector.select(fit, self._ready_made(line), dropping=False)
                 fit = tune_constants(objective, fit, self.grammar)
@@ -128,7 +130,7 @@ class EquationSearch:
         """Each line's terms, the last to be dropped first, and then up to `further` more."""
         ranked = []
         for line, objective in self.objectives():
-            selector, fit = self._selector(objective, 0), self.fits[line]
+            selector, fit = self._selector(objective, self.prices), self.fits[line]
             more = selector.further(fit, self._ready_made(line), further)
             ranked.append(selector.ranked(fit) + more)
         return ranked
@@ -139,8 +141,7 @@ class EquationSearch:
     def _ready_made(self, line: int) -> TreeArray:
         return TreeArray.join(self.columns, self.libraries[line])
 
-    def _selector(self, objective: Objective, gained: float, precision: bool = True) -> Selector:
-        prices = Prices(len(self.columns), gained, precision)
+    def _selector(self, objective: Objective, prices: Prices) -> Selector:
         return Selector(objective, self.grammar, prices, self.max_terms, self.workers)
 
     def _shaped(self, formulas: Sequence[np.ndarray], rng: np.random.Generator) -> TreeArray:

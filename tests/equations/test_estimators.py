@@ -341,7 +341,6 @@ def test_a_few_wild_targets_do_not_spoil_the_equation(wild):
     assert model.score(X, y) > 0.9
 
 
-@pytest.mark.xfail(reason="Hinges that fit the few largest targets can win")
 def test_a_log_normal_target_is_modelled_by_its_logarithm():
     X = normal(4000)
     y = np.exp(X.a + 0.7 * normal(4000, seed=1).a).rename("price")
