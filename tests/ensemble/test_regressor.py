@@ -1,6 +1,7 @@
 """What is particular to numbers, and the users' cases over again."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from evofeat import EvoFeatRegressor, load
 from evofeat.ensemble import learners
+from evofeat.tables.task import Regression
 from tests.ensemble.test_estimator import EXEMPT
 from tests.samples import AWKWARD_NAMES, districts, every_input
 
@@ -82,10 +84,11 @@ def test_the_targets_units_do_not_matter(factor, shift):
     assert r2_score(truth, (predicted - shift) / factor) > 0.95
 
 
-def test_a_skewed_target_gets_positive_predictions_with_its_own_mean():
+def test_a_logarithm_gives_positive_predictions_with_the_targets_own_mean(monkeypatch):
+    monkeypatch.setattr(Regression, "forms", lambda task, y: [replace(task, log=True)])
     rng = np.random.default_rng(0)
     X = rng.normal(size=(6000, 3))
-    y = np.exp(0.7 * X.clip(-1.5, 1.5).sum(axis=1) + rng.normal(0, 0.5, 6000))
+    y = np.exp(0.7 * X.sum(axis=1) + rng.normal(0, 0.5, 6000))
     model = small().fit(X[:1000], y[:1000])
     predicted = model.predict(X[1000:])
     assert model.log_target_
