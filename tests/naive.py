@@ -95,3 +95,7 @@ def bagged_selection(proba, y, weight, rng):
             team.append(trial[np.argmin(losses)])
         np.add.at(picks, team, 1)
     return picks
+
+
+def nodes_in(expression):
+    return 1 + sum(map(nodes_in, getattr(expression, "operands", ())))

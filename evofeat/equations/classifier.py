@@ -59,6 +59,8 @@ class FormulaClassifier(ClassifierMixin, EquationEstimator):
         Shorter and longer equations for `choose`: size, training log loss, equation, chosen.
     formulas_ : DataFrame
         The terms' bare formulas: formula, importance and size.
+    lookups_ : dict of Series
+        The numbers behind each `share(...)`, `mean(...)` or `rank(...)` in the equation.
     history_ : DataFrame
         The training loss and the number of terms in each generation.
 

@@ -17,6 +17,7 @@ from evofeat.base import (
     check_loaded,
     check_search,
     draw_seed,
+    inputs_of,
     progress,
 )
 from evofeat.equations.equation import Equation, bare_formula
@@ -30,7 +31,7 @@ from evofeat.formulas.parse import parse
 from evofeat.kernels.threads import Workers
 from evofeat.saving import Arrays, Description, require
 from evofeat.tables.encoding import cross_fit
-from evofeat.tables.inputs import quote
+from evofeat.tables.inputs import Input, quote
 from evofeat.tables.rows import check_groups
 from evofeat.tables.schema import Schema, check_size, find_inputs
 from evofeat.tables.table import Table
@@ -209,6 +210,11 @@ class EquationEstimator(FormulaEstimator):
         self.equation_ = self._text(self._equation, frontier.task)
         self.size_, formulas = self._equation.size, self._equation.formulas()
         self._publish(schema, list(formulas), list(formulas.values()))
+        self.lookups_ = {
+            render(one): _lookup(one)
+            for one in inputs_of(formulas)
+            if one.extractor in ("average", "rank")
+        }
 
     def _pack(self) -> tuple[Description, Arrays]:
         equations, chosen, _ = self._frontier
@@ -225,3 +231,10 @@ class EquationEstimator(FormulaEstimator):
         check_loaded(terms, self._schema)
         self._target_name = str(description["target"])
         self._adopt(self._schema, Frontier(equations, description["chosen"], task))
+
+
+def _lookup(one: Input) -> pd.Series:
+    """The number for each level, and last, under "(other)", that for any other."""
+    levels, *rest = one.arguments
+    values = rest[0] if one.extractor == "average" else range(1, len(levels) + 1)
+    return pd.Series([*values, rest[-1]], pd.Index([*levels, "(other)"], name=one.column))

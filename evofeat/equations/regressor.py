@@ -63,6 +63,8 @@ class FormulaRegressor(RegressorMixin, EquationEstimator):
         Shorter and longer equations for `choose`: size, training squared error, equation, chosen.
     formulas_ : DataFrame
         The terms' bare formulas: formula, importance and size.
+    lookups_ : dict of Series
+        The numbers behind each `share(...)`, `mean(...)` or `rank(...)` in the equation.
     history_ : DataFrame
         The training loss and the number of terms in each generation.
 
