@@ -9,7 +9,15 @@ ROOT = Path(__file__).parents[1]
 
 
 @pytest.mark.parametrize(
-    "page", ["README", "docs/evofeat", "docs/formulas", "docs/saving", "docs/coevolution"]
+    "page",
+    [
+        "README",
+        "docs/equations",
+        "docs/evofeat",
+        "docs/formulas",
+        "docs/saving",
+        "docs/coevolution",
+    ],
 )
 def test_examples_run(page, tmp_path, monkeypatch):
     text = (ROOT / f"{page}.md").read_text(encoding="utf-8")
