@@ -105,6 +105,7 @@ def test_the_coevolution_transformer_is_saved_too(tmp_path):
         "coevolution-1",
         "formula-classifier-4",
         "formula-regressor-4",
+        "regressor-4",
     ],
 )
 def test_released_formats_keep_opening(name):
