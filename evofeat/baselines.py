@@ -1,6 +1,6 @@
 """The classical baselines and the boosters, on one thread, each able to weight classes.
 
-All take labels 0 to C - 1, and every class is present in the rows that they are fitted on.
+Classifiers take labels 0 to C - 1, with every class present in the rows that they are fitted on.
 """
 
 import math
@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
@@ -40,6 +40,10 @@ class _Logistic(LogisticRegression):
 def logistic(seed: int, **parameters: Any) -> Pipeline:
     """Solved exactly where the Hessian is small: L-BFGS stops short on correlated columns."""
     return make_pipeline(StandardScaler(), _Logistic(random_state=seed, **parameters))
+
+
+def ridge(seed: int, **parameters: Any) -> Pipeline:
+    return make_pipeline(StandardScaler(), Ridge(random_state=seed, **parameters))
 
 
 def tree(seed: int, **parameters: Any) -> DecisionTreeClassifier:
@@ -127,12 +131,17 @@ class Iterative:
 
 
 class LightGBM(Iterative):
+    def _objective(self) -> dict[str, Any]:
+        return {
+            "objective": "binary" if self.classes == 2 else "multiclass",
+            "num_class": 1 if self.classes == 2 else self.classes,
+        }
+
     def _train(self, train: Weighted, watch: Weighted | None) -> int:
         import lightgbm
 
         options = {
-            "objective": "binary" if self.classes == 2 else "multiclass",
-            "num_class": 1 if self.classes == 2 else self.classes,
+            **self._objective(),
             "seed": self.seed,
             "num_threads": 1,
             "verbosity": -1,
@@ -155,6 +164,26 @@ class LightGBM(Iterative):
 
     def _probabilities(self, X: np.ndarray) -> np.ndarray:
         return np.asarray(self.booster.predict(X, num_threads=1))
+
+
+class LightGBMRegressor(LightGBM):
+    """Under squared error, on a standardised target, so that `MIN_PROGRESS` suits any unit."""
+
+    def fit(self, X: np.ndarray, y: np.ndarray, validation: Rows | None = None) -> Self:
+        self.centre, self.scale = y.mean(), y.std() or 1.0
+
+        def standardised(X: np.ndarray, y: np.ndarray) -> Weighted:
+            return X, (y - self.centre) / self.scale, np.ones(len(y))
+
+        watch = standardised(*validation) if validation and self.patience else None
+        self.rounds_ = self._train(standardised(X, y), watch)
+        return self
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.centre + self.scale * np.asarray(self.booster.predict(X, num_threads=1))
+
+    def _objective(self) -> dict[str, Any]:
+        return {"objective": "regression", "metric": "rmse"}
 
 
 class XGBoost(Iterative):

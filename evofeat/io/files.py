@@ -1,6 +1,8 @@
 """Reads a table from a file as people save it, and asks wherever the file is ambiguous."""
 
 from collections.abc import Collection
+from contextlib import suppress
+from difflib import get_close_matches
 from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
@@ -63,7 +65,7 @@ def read_table(
     skip_rows = None if skip_rows is None else [int(row) for row in _as_list(skip_rows)]
     missing, text = ([str(item) for item in _as_list(items)] for items in (missing, text))
 
-    file = Path(path).expanduser()
+    file = find_file(path)
     with file.open("rb") as stream:
         start = stream.read(4)
     _require("pyarrow")
@@ -86,6 +88,21 @@ def read_table(
         raise ValueError(f"{file.name}: {error}") from None
 
 
+def find_file(path: str | PathLike[str], *folders: Path) -> Path:
+    """The full path of a file. A relative one starts from the working folder, or else `folders`."""
+    tried = list(dict.fromkeys(f / Path(path).expanduser() for f in (Path.cwd(), *folders)))
+    near = []
+    for file in tried:
+        if file.exists():
+            return file
+    for file in tried:
+        with suppress(OSError):  # the folder may be what is misspelt
+            names = {other.name.lower(): other for other in file.parent.iterdir()}
+            near += [str(names[name]) for name in get_close_matches(file.name.lower(), names)]
+    hint = f" Did you mean {' or '.join(near)}?" if near else ""
+    raise FileNotFoundError(f"There is no file {' or '.join(map(str, tried))}.{hint}")
+
+
 def _read_parquet(file: Path) -> pd.DataFrame:
     with file.open("rb") as stream:  # pandas would take some paths for addresses
         frame = pd.read_parquet(stream)
@@ -98,4 +115,5 @@ def _as_list(items: Any) -> list[Any]:
 
 def _require(module: str) -> None:
     if find_spec(module) is None:
-        raise ImportError(f"read_table needs {module} for this file: pip install 'evofeat[tables]'")
+        remedy = 'in a clone of evofeat, run pip install ".[tables]"'
+        raise ImportError(f"read_table needs {module} for this file: {remedy}")

@@ -1,33 +1,29 @@
-"""Finds the columns of a user's table that name a row or give away its label."""
+"""Finds the columns of a user's table that name a row or give away its target."""
 
 import re
 from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import precision_recall_fscore_support
-from sklearn.model_selection import PredefinedSplit, cross_val_predict
-from sklearn.tree import DecisionTreeClassifier
 
+from evofeat.report.tasks import CLASSES, FOLDS, STRATUM_ROWS, Task
 from evofeat.tables.kinds import choose_parser
-from evofeat.tables.rows import assign_folds
 from evofeat.tables.table import Table
 
-FOLDS = 5
-LEAK, SUSPECT = 0.98, 0.9  # balanced accuracy from one column alone
 MIN_DISTINCT = 15  # values, for a column to count as an identifier
-CLASS_ROWS = 2_000  # of each class, on which a column's accuracy is measured
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key|index|serial)$|^id[\W_])|[a-z]I[dD]$")
 
 
-def screen(X: pd.DataFrame, y: np.ndarray, keep: Collection[str] = ()) -> pd.DataFrame:
+def screen(
+    X: pd.DataFrame, y: np.ndarray, keep: Collection[str] = (), task: Task = CLASSES
+) -> pd.DataFrame:
     """One row for each doubtful column: `finding`, `evidence`, and whether it is `used`.
 
     Give it training rows only. Columns in `keep` are reported but used all the same.
     """
-    labels = pd.Series(y).sample(frac=1, random_state=0)
+    labels = pd.Series(task.strata(y)).sample(frac=1, random_state=0)
     labels = labels[labels.map(labels.value_counts()) >= FOLDS]  # a stray label would hide a leak
-    sample = labels.groupby(labels).head(CLASS_ROWS).index.to_numpy()
+    sample = labels.groupby(labels).head(STRATUM_ROWS).index.to_numpy()
     table, found = Table(X), {}
     for name, column in X.items():
         if (parser := choose_parser(table, str(name))) == "seconds":
@@ -36,7 +32,7 @@ def screen(X: pd.DataFrame, y: np.ndarray, keep: Collection[str] = ()) -> pd.Dat
             column = pd.Series(table.parse(str(name), parser))
         if evidence := _identifies(str(name), column.dropna()):
             found[name] = "identifier", evidence, name in keep
-        elif leak := _gives_away(column.iloc[sample], y[sample]):
+        elif leak := _gives_away(column.iloc[sample], y[sample], task):
             found[name] = *leak, leak[0] == "possible leak" or name in keep
     flags = pd.DataFrame.from_dict(found, orient="index", columns=["finding", "evidence", "used"])
     return flags.astype({"used": bool}).rename_axis("column")
@@ -71,21 +67,13 @@ def _identifies(name: str, values: pd.Series) -> str | None:
     return None
 
 
-def _gives_away(column: pd.Series, y: np.ndarray) -> tuple[str, str] | None:
-    """Cross-validates a tree on the column's ranks, with gaps as a value."""
-    classes, y, counts = np.unique(y, return_inverse=True, return_counts=True)
-    if len(classes) < 2:
+def _gives_away(column: pd.Series, y: np.ndarray, task: Task) -> tuple[str, str] | None:
+    """Judges the column by its ranks, with gaps as a value."""
+    if len(set(y)) < 2:
         return None
     ordered = column.dtype.kind in "iufbmM"
-    x = pd.factorize(column, sort=ordered)[0].astype(np.float32)[:, None]
-    leaves = 2 * len(classes) if ordered else None
-    tree = DecisionTreeClassifier(max_leaf_nodes=leaves, class_weight="balanced", random_state=0)
-    folds = assign_folds(FOLDS, y, None, np.arange(len(y)), np.random.default_rng(0))
-    predicted = cross_val_predict(tree, x, y, cv=PredefinedSplit(folds))
-    precision, recall, _, _ = precision_recall_fscore_support(y, predicted, zero_division=0)
-    if recall.mean() >= SUSPECT:
-        finding = "probable leak" if recall.mean() >= LEAK else "possible leak"
-        return finding, f"alone it predicts the target with balanced accuracy {recall.mean():.2f}"
-    if told := classes[(np.minimum(precision, recall) >= LEAK) & (counts >= 20)].tolist():
-        return "possible leak", f"alone it picks out the class {told[0]!r}"
-    return None
+    codes = pd.factorize(column, sort=ordered)[0].astype(np.float32)
+    score, evidence = task.gives_away(codes, ordered, y)
+    if evidence is None:
+        return None
+    return "probable leak" if score >= task.leak else "possible leak", evidence

@@ -1,6 +1,6 @@
-# `settings` are parameters of EvoFeatClassifier.
+# `settings` are parameters of the ensemble.
 quick:
-  settings: {generations: 10, population_size: 100}
+  settings: {generations: 3, population_size: 20}
 
 # The library's defaults. A notebook that is given a path uses this profile.
 full:

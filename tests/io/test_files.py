@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from evofeat import read_table
+from evofeat.io.files import find_file
 
 CLEAN = """\
 zip,name,country,joined,income,visits,smoker
@@ -315,9 +316,23 @@ def test_a_path_is_never_a_pattern_or_an_address(tmp_path, monkeypatch):
             read_table(path)
 
 
+def test_a_misspelt_path_is_given_in_full_with_its_near_matches(tmp_path, monkeypatch):
+    (tmp_path / "notebooks").mkdir()
+    (tmp_path / "Visits.csv").touch()
+    monkeypatch.chdir(tmp_path / "notebooks")
+    assert find_file("Visits.csv", tmp_path) == tmp_path / "Visits.csv"
+    with pytest.raises(FileNotFoundError) as error:
+        find_file("visit.csv", tmp_path)
+    tried, near = str(error.value).split("Did you mean")
+    assert (
+        str(tmp_path / "notebooks" / "visit.csv") in tried and str(tmp_path / "visit.csv") in tried
+    )
+    assert near == f" {tmp_path / 'Visits.csv'}?"
+
+
 def test_a_missing_library_is_named_with_its_remedy(read, monkeypatch):
     monkeypatch.setitem(sys.modules, "python_calamine", None)
-    with pytest.raises(ImportError, match=r"python_calamine.*pip install 'evofeat\[tables\]'"):
+    with pytest.raises(ImportError, match=r'python_calamine.*pip install "\.\[tables\]"'):
         read(b"PK\x03\x04")
 
 

@@ -1,25 +1,38 @@
+import subprocess
 from pathlib import Path
 
+import duckdb
 import nbformat
 import numpy as np
 import pandas as pd
 import papermill
 import pytest
 from scipy import stats
-from sklearn.metrics import balanced_accuracy_score, log_loss
+from sklearn.metrics import balanced_accuracy_score, log_loss, mean_squared_error, r2_score
 
-from evofeat import EvoFeatClassifier, load, read_table
-from evofeat.report import holdout, report, screening
-from evofeat.report.holdout import BOOSTED, CONSTRUCTED, EVOFEAT, GUESS, LINEAR
+from evofeat import load, read_table
+from evofeat.baselines import LightGBMRegressor
+from evofeat.report import folder, holdout, report, screening
+from evofeat.report.comparison import Comparison
+from evofeat.report.example import example_table
+from evofeat.report.holdout import BOOSTED, EQUATION, EVOFEAT, with_formulas
 from evofeat.report.rows import Rows, labelled_rows, make_splits
+from evofeat.report.tasks import CLASSES, FLOOR, NUMBERS
 
 NOTEBOOK = Path(__file__).parents[2] / "notebooks" / "05_your_data.ipynb"
 SMALL = {"generations": 2, "population_size": 20}
+GUESS, LINEAR = CLASSES.guess, CLASSES.linear
+CONSTRUCTED = (with_formulas(LINEAR), with_formulas(BOOSTED), EVOFEAT, EQUATION)
+
+
+def fitted(train, columns):
+    kinds = train.task.equation, train.task.ensemble
+    return [train.fit(kind(random_state=0, **SMALL), columns) for kind in kinds]
 
 
 @pytest.fixture(scope="module")
 def rows():
-    return labelled_rows(report.example_table(200), "outcome")
+    return labelled_rows(example_table(200), "outcome")
 
 
 def test_screening_finds_identifiers_and_leaks_and_nothing_else(rows):
@@ -30,7 +43,7 @@ def test_screening_finds_identifiers_and_leaks_and_nothing_else(rows):
         income=rng.choice(10**6, 200, replace=False),
         paid=rng.integers(50, size=200),
         status=np.where(y == "fine", "open", "closed"),
-        closed_on=rows.X["installed"].where(y == "failed"),
+        closed_on=rows.X["installed"].where(y == "worn"),
         nearly=(y == "fine") ^ (np.arange(200) < 12),
         empty=np.nan,
     )
@@ -72,14 +85,16 @@ def test_a_large_table_needs_one_split():
     assert len(make_splits(Rows(pd.DataFrame(), np.arange(30_000) % 2), 0)) == 1
 
 
-def test_no_model_learns_from_other_test_rows(rows):
+@pytest.mark.parametrize("target", ["outcome", "wear"])
+def test_no_model_learns_from_other_test_rows(target):
+    rows = labelled_rows(example_table(200, numeric=target == "wear"), target)
     train, test = (rows.take(part) for part in make_splits(rows, 0)[0])
-    columns = screening.usable(train.X, screening.screen(train.X, train.y))
-    model = EvoFeatClassifier(random_state=0, **SMALL).fit(train.X[columns], train.y)
+    columns = screening.usable(train.X, screening.screen(train.X, train.y, task=rows.task))
+    models = fitted(train, columns)
     odd = test.X.copy()
     odd.loc[odd.index[1:], ["torque", "seal"]] = [1e9, "unseen"]
-    usual, beside_outliers = (holdout.predict_all(model, train, X, 0) for X in (test.X, odd))
-    assert set(usual) == {GUESS, LINEAR, BOOSTED, *CONSTRUCTED}
+    usual, beside_outliers = (holdout.predict_all(*models, train, X, 0) for X in (test.X, odd))
+    assert len(usual) == 7
     for name, probabilities in usual.items():
         np.testing.assert_allclose(beside_outliers[name][0], probabilities[0])
 
@@ -89,14 +104,16 @@ def compare(skills, groups=None, copies=1):
     rng = np.random.default_rng(0)
     y = (rng.random(1000) < 0.5).astype(int)
     predictions = {}
-    for name, skill in zip((GUESS, LINEAR, BOOSTED, *CONSTRUCTED), (0, *skills), strict=True):
+    for name, skill in zip(
+        (GUESS, LINEAR, BOOSTED, *CONSTRUCTED), (0, *skills, skills[2]), strict=True
+    ):
         noise = np.random.default_rng(1).normal(size=1000)
         p = 1 / (1 + np.exp(-2 * skill * (skill * (2 * y - 1) + noise)))
         predictions[name] = np.tile(np.column_stack([1 - p, p]), (copies, 1))
     y = np.tile(y, copies)
     splits = [(None, np.arange(len(y)))]
     return (
-        holdout.Comparison(Rows(pd.DataFrame(), y, groups), splits, [predictions]),
+        Comparison(Rows(pd.DataFrame(), y, groups), splits, [predictions]),
         y,
         predictions,
     )
@@ -116,7 +133,7 @@ def test_a_stray_class_does_not_take_every_decision():
     y = np.append(np.arange(1000) % 2, 2)
     predictions = dict.fromkeys((LINEAR, BOOSTED, *CONSTRUCTED), np.eye(3)[y[:-1]] * 0.97 + 0.01)
     predictions[GUESS] = np.tile(np.bincount(y) / len(y), (1000, 1))
-    comparison = holdout.Comparison(Rows(None, y), [(None, np.arange(1000))], [predictions])
+    comparison = Comparison(Rows(None, y), [(None, np.arange(1000))], [predictions])
     assert comparison.scores().at[EVOFEAT, "balanced accuracy"] == pytest.approx(1)
 
 
@@ -142,17 +159,19 @@ def test_the_verdict_follows_the_evidence(skills, headline):
 @pytest.mark.parametrize(
     ("names", "cause"),
     [
-        ([None], "-p target 'outcome'"),
+        ([None], "target = 'outcome' .papermill: -p target outcome"),
         (["Outcome"], "Did you mean 'outcome'"),
         (["outcome", None, ["torqe"]], "Did you mean 'torque'"),
-        (["torque"], "'torque' does not hold classes"),
-        (["pump"], "a quantity or an identifier"),
+        (["installed"], "looks like an identifier"),
+        (["pump"], "looks like an identifier"),
+        (["seal", None, None, None, None, "regression"], "Regression needs numbers"),
+        (["seal", None, None, None, None, "regresion"], "Did you mean 'regression'"),
         (["outcome", "vibration"], "'vibration' is empty in"),
     ],
 )
 def test_a_wrong_column_is_named(names, cause):
     with pytest.raises(ValueError, match=cause):
-        labelled_rows(report.example_table(100), *names)
+        labelled_rows(example_table(100), *names)
 
 
 def test_rows_without_a_target_are_left_out_and_labels_stay_whole():
@@ -163,17 +182,20 @@ def test_rows_without_a_target_are_left_out_and_labels_stay_whole():
 def test_the_input_is_never_overwritten(tmp_path):
     for name in ("features.csv", "mine.csv"):
         (tmp_path / name).touch()
-    report.protect_input(tmp_path / "mine.csv", tmp_path)
+    folder.claim(tmp_path, tmp_path / "mine.csv", "t")
+    assert not (tmp_path / ".gitignore").exists()
     with pytest.raises(ValueError, match="overwrite its input"):
-        report.protect_input(tmp_path / "features.csv", tmp_path)
+        folder.claim(tmp_path, tmp_path / "features.csv", "t")
 
 
-def test_the_notebook_on_a_file_with_awkward_names(tmp_path):
+@pytest.mark.parametrize(("target", "task"), [("outcome", CLASSES), ("wear", NUMBERS)])
+def test_the_notebook_on_a_file_with_awkward_names(tmp_path, target, task):
     hostile = {"torque": "=1+1", "inlet": "<b>in</b> $a$", "repair_cost": "@cost<i>"}
-    table = report.example_table(80).rename(columns=hostile)
-    table.loc[0, "outcome"] = None
+    table = example_table(80, numeric=task is NUMBERS).rename(columns=hostile)
+    table.loc[0, target] = None
     table.assign(site=np.arange(80) // 4).to_csv(tmp_path / "my.csv", sep=";", decimal=",")
-    parameters = {"path": "my.csv", "target": "outcome", "groups": "site", "settings": SMALL}
+    parameters = {"path": "my.csv", "target": target, "groups": "site", "settings": SMALL}
+    parameters["equation_settings"] = '{"generations": 5}'
     papermill.execute_notebook(
         NOTEBOOK, tmp_path / "out.ipynb", parameters, cwd=tmp_path, progress_bar=False
     )
@@ -185,6 +207,16 @@ def test_the_notebook_on_a_file_with_awkward_names(tmp_path):
     features = pd.read_csv(folder / "features.csv")
     np.testing.assert_allclose(features, model.transform(table))
     np.testing.assert_allclose(features, module["transform"](table))
+    equation = load(folder / "equation.evofeat")
+    exec((folder / "equation.py").read_text(encoding="utf-8"), module)
+    database = duckdb.connect()
+    database.register("rows", table)
+    query = database.sql((folder / "equation.sql").read_text(encoding="utf-8")).df()
+    for predicted in (module["predict"](table), query["prediction"]):
+        assert list(predicted) == pytest.approx(list(equation.predict(table)))
+    summary = (folder / "summary.txt").read_text(encoding="utf-8")
+    assert f"file: my.csv\ntarget: {target}\ntask: {task.name}\nrows used: 79 of 80" in summary
+    assert equation.equation_ in summary and target in equation.equation_
     assert not any("=1+1" in csv.read_text() for csv in folder.glob("*.csv"))
 
     cells = nbformat.read(tmp_path / "out.ipynb", 4).cells
@@ -192,9 +224,9 @@ def test_the_notebook_on_a_file_with_awkward_names(tmp_path):
     markup = "".join(
         data.get(kind, "") for data in shown for kind in ("text/html", "text/markdown")
     )
-    assert "<code>&lt;b&gt;in&lt;/b&gt; $a$</code>" in markup
+    assert ">&lt;b&gt;in&lt;/b&gt; $a$</code>" in markup
     assert "<b>" not in markup and "<i>" not in markup and "Quick" not in markup
-    assert (folder / "summary.txt").read_text(encoding="utf-8").splitlines()[0] in markup
+    assert summary.splitlines()[0] in markup and any("text/latex" in data for data in shown)
 
 
 def with_target(labels, **options):
@@ -217,18 +249,17 @@ def test_a_targets_gaps_and_spellings_are_no_classes():
     [
         (["AA", "Aa", "aa"], "one class"),
         (["EU", "NA", "SA"], "a gap or a code"),
-        (range(15), "quantity"),
     ],
 )
 def test_a_doubtful_target_is_asked_about(labels, question):
-    with pytest.raises(ValueError, match=f"{question}.*-p keep 't'"):
+    with pytest.raises(ValueError, match=rf"{question}.*keep = \['t'\]"):
         with_target(labels)
     assert set(with_target(labels, keep=["t"])) == set(labels)
 
 
 @pytest.mark.parametrize("groups", [None, "site"])
 def test_with_a_time_only_the_future_is_tested(groups):
-    table = report.example_table(200)
+    table = example_table(200)
     table["installed"] = table["installed"].dt.floor("30D")
     table["site"] = table["installed"].rank(method="first") // 7
     rows = labelled_rows(table, "outcome", groups, time="installed")
@@ -241,17 +272,119 @@ def test_with_a_time_only_the_future_is_tested(groups):
 
 
 def test_a_class_that_first_occurs_late_is_scored_as_a_miss():
-    table = report.example_table(200).sort_values("installed").drop(columns=["pump", "repair_cost"])
+    table = example_table(200).sort_values("installed").drop(columns=["pump", "repair_cost"])
     table.iloc[-3:, -1] = "exploded"
     rows = labelled_rows(table, "outcome", time="installed")
     splits = make_splits(rows, 0)[:1]
     train, test = (rows.take(part) for part in splits[0])
-    model = EvoFeatClassifier(random_state=0, **SMALL).fit(train.X, train.y)
-    comparison = holdout.Comparison(rows, splits, [holdout.predict_all(model, train, test.X, 0)])
-    assert comparison.scores()["log loss"].min() > -3 * np.log(holdout.FLOOR) / len(test.y)
+    models = fitted(train, train.X.columns)
+    comparison = Comparison(rows, splits, [holdout.predict_all(*models, train, test.X, 0)])
+    assert comparison.scores()["log loss"].min() > -3 * np.log(FLOOR) / len(test.y)
 
 
 def test_times_of_day_are_no_identifier(rows):
     X = pd.DataFrame({"at": [f"{m // 60}:{m % 60:02}" for m in range(0, 1400, 7)]})
     assert screening.screen(X, rows.y).empty
     assert report.describe(X)["read as"].tolist() == ["time"]
+
+
+def task_of(values, task=None):
+    return labelled_rows(pd.DataFrame({"x": 0, "t": list(values) * 20}), "t", task=task).task
+
+
+@pytest.mark.parametrize(
+    ("values", "task"),
+    [
+        (range(1, 6), CLASSES),
+        ([0.0, 1.0], CLASSES),
+        ([True, False], CLASSES),
+        (["1.5", "2.5", "3.5"], CLASSES),
+        ([0.5, 1, 1.5], NUMBERS),
+        (range(18, 74), NUMBERS),
+        (range(300), NUMBERS),
+    ],
+)
+def test_the_task_goes_by_the_target_unless_it_is_named(values, task):
+    assert task_of(values) is task
+    assert task_of(values, "regression") is NUMBERS
+    assert len(values) > 200 or task_of(values, "classification") is CLASSES
+
+
+@pytest.mark.parametrize("values", [range(26), range(1, 51), range(100, 4100, 100)])
+def test_numbers_that_could_be_classes_are_asked_about(values):
+    with pytest.raises(ValueError, match=r"task = 'regression'.*-p task classification"):
+        task_of(values)
+
+
+def test_a_marker_for_no_data_is_no_target():
+    values = [*np.linspace(1, 9, 57), -999, -999, -999]
+    assert with_target(values).min() == 1 and with_target(values, keep=["t"]).min() == -999
+
+
+@pytest.mark.parametrize("size", [30, 300])
+def test_screening_for_a_numeric_target(size):
+    rows = labelled_rows(example_table(size, numeric=True), "wear")
+    noise = np.random.default_rng(0).normal(0, 0.15 * rows.y.std(), size)
+    X = rows.X.assign(inverse=np.exp(-rows.y), estimate=rows.y + noise, empty=np.nan)
+    assert screening.screen(X, rows.y, task=NUMBERS)["finding"].to_dict() == {
+        "pump": "identifier",
+        **dict.fromkeys(["repair_cost", "inverse"], "probable leak"),
+        "estimate": "possible leak",
+    }
+
+
+def test_regression_scores_match_scikit_learn_and_scipy():
+    rng = np.random.default_rng(0)
+    y = rng.normal(size=2000)
+    names = [NUMBERS.guess, NUMBERS.linear, with_formulas(NUMBERS.linear), BOOSTED]
+    predictions = {name: y + rng.normal(0, 0.5, 2000) for name in (*names, *CONSTRUCTED[1:])}
+    predictions[EVOFEAT] = y + rng.normal(0, 0.3, 2000)
+    predictions[BOOSTED] = y + rng.normal(0, 0.9, 2000)
+    comparison = Comparison(Rows(None, y, task=NUMBERS), [(None, np.arange(2000))], [predictions])
+    scores, p = comparison.scores().loc[EQUATION], predictions[EQUATION]
+    assert scores["squared error"] == pytest.approx(mean_squared_error(y, p))
+    assert scores["R²"] == pytest.approx(r2_score(y, p))
+    resampled = stats.bootstrap(
+        (y, p), r2_score, n_resamples=500, paired=True, method="basic", rng=rng
+    )
+    np.testing.assert_allclose(scores[["from", "to"]], resampled.confidence_interval, atol=0.005)
+    paired = stats.ttest_rel((p - y) ** 2, (predictions[EVOFEAT] - y) ** 2)
+    np.testing.assert_allclose(
+        comparison.costs().loc[EVOFEAT][1:], paired.confidence_interval(0.99)
+    )
+    verdict = comparison.equation_verdict()
+    assert "worse than EvoFeat" in verdict and "better than LightGBM" in verdict
+    assert "not told apart from ridge" in verdict
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e9])
+def test_the_boosted_baseline_suits_any_unit(unit):
+    X = np.random.default_rng(0).normal(size=(400, 2))
+    y = unit * (100 + X[:, 0])
+    model = LightGBMRegressor(0, 200, 10).fit(X[:300], y[:300], (X[300:], y[300:]))
+    assert r2_score(y[300:], model.predict(X[300:])) > 0.9
+
+
+def test_a_report_on_another_target_is_kept_and_git_sees_neither(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    subprocess.run(["git", "init", "-q"], check=True)
+    (file := tmp_path / "my.csv").touch()
+    places = []
+    for target in ("a", "../b", "..:b", "a", "../b"):
+        places.append(place := folder.default_folder(file, target))
+        folder.claim(place, file, target)
+        (place / "summary.txt").write_text(target)
+    first = ["my_report", "my__b_report", "my__b_2_report"]
+    assert list(map(str, places)) == first + first[:2]
+    with pytest.raises(ValueError, match="report on 'a'"):
+        folder.claim(places[0], file, "b")
+    assert subprocess.check_output(["git", "status", "--short"], text=True) == "?? my.csv\n"
+
+
+@pytest.mark.parametrize(("path", "meant"), [("mu.csv", "my.csv"), ("my.csv", "outcome")])
+def test_a_misspelt_name_leaves_no_folder(tmp_path, path, meant):
+    example_table(30).to_csv(tmp_path / "my.csv", index=False)
+    with pytest.raises(papermill.PapermillExecutionError, match=f"Did you mean .*{meant}"):
+        parameters = {"path": path, "target": "outcom"}
+        papermill.execute_notebook(NOTEBOOK, None, parameters, cwd=tmp_path, progress_bar=False)
+    assert [file.name for file in tmp_path.iterdir()] == ["my.csv"]
