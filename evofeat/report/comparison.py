@@ -60,13 +60,17 @@ class Comparison:
 
     def rounded(self, table: pd.DataFrame) -> pd.DataFrame:
         """One of the tables above, with the digits that are worth reading."""
-        return table.map(lambda number: float(format(number, self.task.digits)))
+        shown = table.map(lambda number: float(format(number, self.task.digits)))
+        if self.task.score in table:  # which has no unit
+            shown.iloc[:, 3:] = table.iloc[:, 3:].round(3)
+        return shown
 
     def equation_verdict(self) -> str:
         """What reading the model costs, in one sentence."""
         findings = []
         for name, (_, low, high) in self.costs().iterrows():
-            word = "worse than" if low > 0 else "better than" if high < 0 else "not told apart from"
+            word = "worse than" if low > 0 else "better than"
+            word = "not clearly different from" if low <= 0 <= high else word
             findings.append(f"{word} {name} ({self._loss(str(name))})")
         return (
             f"With a held-out {self.task.loss} of {self._loss(EQUATION)}, the equation is "

@@ -46,7 +46,8 @@ def predict_all(
     seen = model._training_features(train.X, train.y, groups=train.groups)
     new = np.asarray(model.transform(test))
     new = new.clip(seen.min(axis=0), seen.max(axis=0))  # or one quotient could swamp a linear model
-    wider = [np.hstack(pair) for pair in zip(raw, (seen, new), strict=True)]
+    built = np.flatnonzero(model.formulas_["size"] > 1)  # a column twice only eases its penalty
+    wider = [np.hstack([X, more[:, built]]) for X, more in zip(raw, (seen, new), strict=True)]
 
     inner = _tuning_splits(train, seed)
     predictions = {task.guess: task.constant(y, len(test))}

@@ -354,7 +354,7 @@ def test_regression_scores_match_scikit_learn_and_scipy():
     )
     verdict = comparison.equation_verdict()
     assert "worse than EvoFeat" in verdict and "better than LightGBM" in verdict
-    assert "not told apart from ridge" in verdict
+    assert "not clearly different from ridge" in verdict
 
 
 @pytest.mark.parametrize("unit", [1e-9, 1e9])
@@ -388,3 +388,15 @@ def test_a_misspelt_name_leaves_no_folder(tmp_path, path, meant):
         parameters = {"path": path, "target": "outcom"}
         papermill.execute_notebook(NOTEBOOK, None, parameters, cwd=tmp_path, progress_bar=False)
     assert [file.name for file in tmp_path.iterdir()] == ["my.csv"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_listed_column_is_no_construction():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 2)), columns=["x", "noise"])
+    rows = labelled_rows(X.assign(t=X.x + X.noise), "t", drop=["noise"])
+    splits = make_splits(rows, 0)[:1]
+    train, test = (rows.take(part) for part in splits[0])
+    models = fitted(train, ["x"])
+    assert models[1].formulas_["formula"].tolist() == ["x"]
+    gains = Comparison(rows, splits, [holdout.predict_all(*models, train, test.X, 0)]).gains()
+    assert gains.loc[(with_formulas(NUMBERS.linear), NUMBERS.linear)].tolist() == [0, 0, 0]
