@@ -165,7 +165,7 @@ def plot_explanation(
     names, moves = [], []
     for formula, (at, parts) in effects.items():
         if parts[signs != 0].any():
-            names.append(f"{_wrap(formula, 40, 2)} = {at[row]:.4g}")
+            names.append(f"{_wrap(formula, 40, 2)} = {at[row]:.6g}")
             moves.append(signs @ (parts[:, row] - (0 if alone else parts.mean(axis=1))))
     steps = pd.Series(moves, names, float).sort_values(key=abs, ascending=False)
     value = signs @ values[row]

@@ -51,7 +51,8 @@ def assert_same_predictions(database, model, X):
     assert_same_features(database, model, X)
     found = database.run(model)
     if not hasattr(model, "classes_"):
-        return np.testing.assert_allclose(found["prediction"], model.predict(X), rtol=1e-10)
+        # The query stops at e^-700, since PostgreSQL refuses an underflow.
+        return np.testing.assert_allclose(found["prediction"], model.predict(X), 1e-10, 1e-300)
     assert found["prediction"].tolist() == model.predict(X).tolist()
     chances = found.filter(like="probability_")
     return np.testing.assert_allclose(chances, model.predict_proba(X), rtol=1e-9, atol=1e-300)
