@@ -8,7 +8,7 @@ import sys
 import pandas as pd
 
 from evofeat.experiments.analysis.families import overlaps
-from evofeat.experiments.datasets import dataset_names, manifest
+from evofeat.experiments.datasets import dataset_names, manifest, score_of
 from evofeat.experiments.methods import METHODS, not_set_up
 from evofeat.experiments.methods.peers import PEERS, PeerUnavailable, peer_python
 from evofeat.experiments.methods.samplers import TUNERS
@@ -72,9 +72,9 @@ def verify(options: argparse.Namespace) -> None:
     same = 0
     for old in runs.itertuples():
         (job,) = study_jobs([old.dataset], [old.method], [old.seed]).values()
-        score = job.call()["balanced_accuracy"]
-        same += score == old.balanced_accuracy
-        print(f"{old.dataset} {old.method} {old.seed}: stored {old.balanced_accuracy}, now {score}")
+        stored, now = getattr(old, score_of(old.dataset)), job.call().get(score_of(old.dataset))
+        same += now == stored
+        print(f"{old.dataset} {old.method} {old.seed}: stored {stored}, now {now}")
     print(f"{same} of {len(runs)} runs gave their stored score.")
     if same < len(runs):
         sys.exit(1)
@@ -109,8 +109,12 @@ def peers(options: argparse.Namespace) -> None:
 def _standard(runs: pd.DataFrame) -> pd.DataFrame:
     """The runs whose key is the one that their dataset, method and seed have today."""
     runs = runs[runs["method"].isin(METHODS) & runs["dataset"].isin(dataset_names())]
-    jobs = study_jobs(*(runs[column].unique() for column in INDEX))
-    return runs[runs["key"].isin({job.key for job in jobs.values()})]
+    keys = {
+        job.key
+        for method, own in runs.groupby("method")
+        for job in study_jobs(own["dataset"].unique(), [method], own["seed"].unique()).values()
+    }
+    return runs[runs["key"].isin(keys)]
 
 
 def _summarise(runs: pd.DataFrame) -> None:
@@ -118,8 +122,8 @@ def _summarise(runs: pd.DataFrame) -> None:
         print("No runs.")
         return
     summary = pd.crosstab(runs["method"], runs["status"]).rename_axis(columns=None)
-    means = runs.groupby("method")[["balanced_accuracy", "fit_seconds"]].mean()
-    print(summary.join(means.round(4).add_prefix("mean_")).to_string())
+    means = runs.groupby("method")[["balanced_accuracy", "auc", "r2", "fit_seconds"]].mean()
+    print(summary.join(means.dropna(axis=1, how="all").round(4).add_prefix("mean_")).to_string())
 
 
 def main(arguments: list[str] | None = None) -> None:

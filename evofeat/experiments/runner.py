@@ -9,7 +9,15 @@ from typing import Any
 
 import pandas as pd
 
-from evofeat.experiments.datasets import REGISTERED, data_hash, fetch, manifest, resolve_datasets
+from evofeat.experiments.datasets import (
+    REGISTERED,
+    data_hash,
+    downloads,
+    fetch,
+    manifest,
+    resolve_datasets,
+    score_of,
+)
 from evofeat.experiments.methods import METHODS, Method, configure, not_set_up, peers
 from evofeat.experiments.methods.samplers import TUNERS
 from evofeat.experiments.running.execution import Job, find_rows, pending_jobs, run_jobs
@@ -27,10 +35,14 @@ COLUMNS = {
     "seed": "int64",
     "balanced_accuracy": "float64",
     "log_loss": "float64",
+    "auc": "float64",
+    "r2": "float64",
+    "size": "Int64",
     "fit_seconds": "float64",
     "status": "str",
     "trials": "int64",
     "formulas": "str",
+    "equation": "str",
     "reliability": "str",
     "error": "str",
     "key": "str",
@@ -144,21 +156,29 @@ def study_jobs(
     numbers = list(seeds) if isinstance(seeds, Iterable) else [None]
     if not all(isinstance(seed, Integral) and 0 <= seed < 2**31 for seed in numbers):
         raise ValueError(f"seeds must be a list of integers from 0, such as [0, 1], not {seeds!r}.")
-    identities = {
-        name: make_key([method.identity(), tuner if method.space else None])
+    scores = {dataset: score_of(dataset) for dataset in names}
+    fitted = {
+        (name, score): method.for_score(score)
         for name, method in chosen.items()
+        for score in set(scores.values())
+    }
+    identities = {
+        pair: make_key([method.identity(), tuner if method.space else None])
+        for pair, method in fitted.items()
     }
     hashes = {dataset: data_hash(dataset) for dataset in names}
     costs = _costs(names, chosen, timings)
     return {
         (dataset, name, seed): Job(
-            make_key([PROTOCOL, dataset, hashes[dataset], name, identities[name], seed]),
-            partial(run_once, dataset, name, method, seed, tuner, REGISTERED.get(dataset)),
+            make_key([PROTOCOL, dataset, hashes[dataset], name, identities[name, score], seed]),
+            partial(
+                run_once, dataset, name, fitted[name, score], seed, tuner, REGISTERED.get(dataset)
+            ),
             costs[dataset, name],
         )
         for seed in map(int, numbers)
-        for dataset in names
-        for name, method in chosen.items()
+        for dataset, score in scores.items()
+        for name in chosen
     }
 
 
@@ -195,6 +215,6 @@ def _prepare(runs: list[Run], tuner: str) -> dict[str, str]:
     tuned = any(METHODS[name].space for _, name, _ in runs)
     if tuned and tuner == "hebo" and not peers.is_built("hebo"):
         raise peers.PeerUnavailable(f"HEBO is not set up. Run: {peers.build_command('hebo')}")
-    for dataset in manifest().index.intersection([dataset for dataset, _, _ in runs]):
+    for dataset in downloads().index.intersection([dataset for dataset, _, _ in runs]):
         fetch(dataset)
     return absent

@@ -14,10 +14,11 @@ from evofeat.experiments.running.keys import make_key
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-FORMAT = 1
+#: Format 2 adds the fields "auc", "r2", "size" and "equation" to a row. Format 1 reads as it is.
+FORMAT = 2
 #: What names a row of the compact table.
 INDEX = ["dataset", "method", "seed"]
-_TEXT = ["dataset", "method", "status", "formulas", "reliability", "error", "key"]
+_TEXT = ["dataset", "method", "status", "formulas", "equation", "reliability", "error", "key"]
 
 Row = dict[str, Any]
 

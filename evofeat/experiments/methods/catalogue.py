@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from evofeat import baselines
+from evofeat.experiments.methods import rivals
 from evofeat.experiments.methods.constructors import Constructor
 from evofeat.experiments.methods.method import Method
 from evofeat.experiments.methods.samplers import Space
@@ -22,6 +23,12 @@ def _evofeat(preset: str | None, seed: int, **parameters: Any) -> Any:
 
     make = evofeat.EvoFeatClassifier.paper if preset == "paper" else evofeat.EvoFeatClassifier
     return make(**{"n_jobs": 1, "verbose": 0, "random_state": seed, **parameters})
+
+
+def _estimator(name: str, seed: int, **parameters: Any) -> Any:
+    import evofeat
+
+    return getattr(evofeat, name)(**{"n_jobs": 1, "verbose": 0, "random_state": seed, **parameters})
 
 
 def _variant(label: str, seconds: float = 2.0, preset: str | None = "paper", **own: Any) -> Method:
@@ -91,7 +98,17 @@ def _constructor(label: str, peer: str, keep_raw: bool, **settings: Any) -> Meth
 
 
 METHODS: dict[str, Method] = {
-    "evofeat": _variant("EvoFeat", 0.8, None, class_weight="balanced"),
+    "formula": Method(
+        "Equation",
+        "evofeat",
+        partial(_estimator, "FormulaClassifier"),
+        {"class_weight": "balanced"},
+        regressor=partial(_estimator, "FormulaRegressor"),
+    ),
+    "evofeat": replace(
+        _variant("EvoFeat", 0.8, None, class_weight="balanced"),
+        regressor=partial(_estimator, "EvoFeatRegressor"),
+    ),
     "evofeat-default": replace(_variant("EvoFeat, default", 0.8, None), reliability=True),
     "evofeat-short": _step("Shorter search", "n_pairs", "n_finalists", "calibration"),
     "evofeat-pairs": _step("With screened pairs", "n_finalists", "calibration"),
@@ -259,5 +276,17 @@ METHODS: dict[str, Method] = {
     "catboost-default": replace(
         _untuned("CatBoost, default", "catboost", baselines.CatBoost, 4, rounds=1000),
         reliability=True,
+        regressor=rivals.CatBoostRegressor,
     ),
+    "ebm": Method(
+        "EBM",
+        "rival",
+        rivals.Ebm,
+        needs=("interpret.glassbox",),
+        seconds=25,
+        regressor=rivals.EbmRegressor,
+    ),
+    "linear": Method("Linear model", "rival", rivals.Logistic, regressor=rivals.Ridge),
+    "pruned-tree": Method("Pruned tree", "rival", rivals.PrunedTree),
+    "figs": Method("FIGS", "rival", rivals.Figs, needs=("imodels",), seconds=4),
 }

@@ -13,7 +13,7 @@ class Method:
     """How to make, and tune, one method's model."""
 
     label: str  #: for figures
-    kind: str  #: "evofeat", "boosting", "classical", "deep", "construction" or "custom"
+    kind: str  #: "evofeat", "boosting", "classical", "deep", "construction", "rival" or "custom"
     build: Callable[..., Any]  #: build(seed, **parameters) gives an unfitted model
     settings: Mapping[str, Any] = field(default_factory=dict)  #: a trial's parameters go on top
     space: Space = field(default_factory=dict)  #: empty for a method that is not tuned
@@ -25,6 +25,22 @@ class Method:
     revision: int = 1  #: raise it when a change to the code alters the results
     reliability: bool = False  #: whether a run's row keeps what a calibration plot needs
     seconds: float = 1.0  #: rough CPU time of a standard run on 1,000 x 20 rows with two classes
+    regressor: Callable[..., Any] | None = None  #: as `build`, for a numeric target
+
+    def for_score(self, score: str) -> "Method":
+        """The method as it runs on a dataset judged by "balanced_accuracy", "auc" or "r2".
+
+        Fixed class weights serve balanced accuracy alone.
+        """
+        if score == "balanced_accuracy":
+            return self
+        settings = {name: value for name, value in self.settings.items() if name != "class_weight"}
+        if score == "auc":
+            return replace(self, settings=settings)
+        if self.regressor is None:
+            raise ValueError(f"{self.label} takes classes, and cannot run on a regression set.")
+        kind = self.kind if self.kind in ("evofeat", "custom") else "rival"
+        return replace(self, kind=kind, build=self.regressor, settings=settings)
 
     def estimator(self) -> Any:
         """The scikit-learn estimator that the method wraps, if it is EvoFeat or the user's."""

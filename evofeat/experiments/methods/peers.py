@@ -27,6 +27,7 @@ PEERS = {
     "evolutionary-forest": "3.11",
     "gplearn": "3.11",
     "openfe": "3.11",
+    "operon": "3.11",
 }
 
 CANNOT_IMPORT = 3  # the exit status of serve.py when the machine is at fault, not the peer

@@ -89,7 +89,8 @@ def not_set_up(names: Iterable[str]) -> dict[str, str]:
     """The methods among `names` that cannot run here, each with the command that sets it up."""
     commands = {}
     for name, method in configure(names).items():
-        if not all(map(find_spec, method.needs + (("optuna",) if method.space else ()))):
+        modules = method.needs + (("optuna",) if method.space else ())
+        if not all(find_spec(module.partition(".")[0]) for module in modules):
             extras = "studies,deep" if method.kind == "deep" else "studies"
             commands[name] = f'pip install ".[{extras}]"'
         elif method.kind == "construction" and not peers.is_built(name):

@@ -12,14 +12,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn import config_context
+from sklearn.metrics import r2_score, roc_auc_score
 from threadpoolctl import threadpool_limits
 
-from evofeat.experiments.datasets import Dataset, load_dataset, manifest
-from evofeat.experiments.methods import METHODS, Method
+from evofeat.experiments.datasets import (
+    Dataset,
+    load_dataset,
+    manifest,
+    real_tables,
+    score_of,
+    srbench_sets,
+)
+from evofeat.experiments.methods import Method
 from evofeat.experiments.methods.constructors import Constructor
 from evofeat.experiments.methods.tuning import Race, Trial, balanced_accuracy, cpu_seconds, tune
 from evofeat.experiments.running.keys import as_json
-from evofeat.experiments.running.splits import split_rows
+from evofeat.experiments.running.splits import split_rows, srbench_rows
 from evofeat.experiments.store import Row
 from evofeat.tables.encoding import cross_fit
 from evofeat.tables.schema import find_inputs
@@ -31,7 +39,10 @@ PROTOCOL = 1
 #: How many of EvoFeat's formulas a run on DIGEN keeps.
 TOP_FORMULAS = 5
 
-_LIBRARIES = "evofeat numpy scipy scikit-learn numba optuna lightgbm xgboost xgboost-cpu catboost"
+_LIBRARIES = (
+    "evofeat numpy scipy scikit-learn numba optuna lightgbm xgboost xgboost-cpu catboost "
+    "interpret-core imodels"
+)
 
 
 @dataclass
@@ -73,12 +84,15 @@ def run_once(
     A `registered` table comes with its run, since a worker in another process cannot load it.
     """
     frame, labels = registered or load_dataset(dataset)
-    train, test = split_rows(labels.to_numpy(), seed)
-    classes = pd.Index(np.unique(labels.iloc[train]))
-    y = classes.get_indexer(labels)
+    score = score_of(dataset)
+    train, test = split_dataset(dataset, labels, seed)
+    classes = pd.Index([] if score == "r2" else np.unique(labels.iloc[train]))
+    y = labels.to_numpy(float) if score == "r2" else classes.get_indexer(labels)
     X_train, X_test = frame.iloc[train], frame.iloc[test]
-    if method.kind != "evofeat":
+    if method.kind not in ("evofeat", "rival"):
         X_train, X_test = as_numbers(X_train, X_test, y[train])
+    # An equation on a real table is kept to be read, so it gets the target's name and classes.
+    named = method.kind == "evofeat" and dataset in real_tables().index
     warm_up(method)
 
     row = {"dataset": dataset, "method": name, "seed": seed}
@@ -92,14 +106,27 @@ def run_once(
         start = cpu_seconds()
         try:
             try:
-                fitted = fit_method(method, X_train, y[train], seed, tuner)
+                fitted = fit_method(
+                    method, X_train, labels.iloc[train] if named else y[train], seed, tuner
+                )
             finally:
                 row["fit_seconds"] = round(cpu_seconds() - start, 3)
-            predicted, probabilities = _predict(fitted.model, X_test)
+            if score == "r2":
+                predicted, probabilities = np.ravel(fitted.model.predict(X_test)), None
+                row["r2"] = round(r2_score(y[test], predicted), 6)
+            else:
+                predicted, probabilities = _predict(fitted.model, X_test)
+                predicted = classes.get_indexer(predicted) if named else predicted
+                row |= _scores(y[test], predicted, probabilities)
+            if score == "auc" and probabilities is not None:
+                row["auc"] = round(auc(y[test], probabilities), 6)
+            if hasattr(fitted.model, "size_"):
+                row["size"] = int(fitted.model.size_)
+            if named:
+                row["equation"] = getattr(fitted.model, "equation_", None)
             if method.kind == "evofeat" and manifest()["suite"].get(dataset) == "digen":
                 top = fitted.model.formulas_["formula"].head(TOP_FORMULAS)
                 row["formulas"] = json.dumps(top.tolist(), ensure_ascii=False)
-            row |= _scores(y[test], predicted, probabilities)
             if method.reliability and probabilities is not None:
                 row["reliability"] = json.dumps(
                     reliability(y[test], probabilities), separators=(",", ":")
@@ -120,6 +147,14 @@ def run_once(
         "probabilities": probabilities if probabilities is None else probabilities.round(6),
     }
     return row | {"details": details}
+
+
+def split_dataset(dataset: str, target: pd.Series, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of the training rows and the test rows that every method gets."""
+    if dataset in srbench_sets().index:
+        return srbench_rows(len(target), seed)
+    strata = np.zeros(len(target)) if score_of(dataset) == "r2" else target.to_numpy()
+    return split_rows(strata, seed)
 
 
 def as_numbers(train: pd.DataFrame, test: pd.DataFrame, y: np.ndarray) -> list[np.ndarray]:
@@ -154,6 +189,11 @@ def _scores(y: np.ndarray, predicted: np.ndarray, probabilities: np.ndarray | No
     return scores
 
 
+def auc(y: np.ndarray, probabilities: np.ndarray) -> float:
+    """The area under the ROC curve of each class in `y` against the rest, averaged."""
+    return float(np.mean([roc_auc_score(y == c, probabilities[:, c]) for c in np.unique(y)]))
+
+
 def reliability(y: np.ndarray, probabilities: np.ndarray) -> list[list[float]]:
     """By tenths of the likeliest class's probability: the rows, its sum, and the rows right."""
     confidence, right = probabilities.max(axis=1), probabilities.argmax(axis=1) == y
@@ -167,15 +207,15 @@ def warm_up(method: Method) -> None:
     for module in method.needs + (("optuna",) if method.space else ()):
         import_module(module)
     if method.kind == "evofeat":
-        _compile_evofeat()
+        _compile(type(method.estimator()))
     if method.kind == "deep":
         import_module("torch._dynamo")  # the first optimiser imports it, which takes seconds
 
 
 @cache
-def _compile_evofeat() -> None:
+def _compile(estimator: Any) -> None:
     X = np.random.RandomState(0).normal(size=(30, 3))
-    METHODS["evofeat"].build(0, population_size=12, generations=1).fit(X, np.arange(30) % 3)
+    estimator(population_size=12, generations=1, random_state=0, n_jobs=1).fit(X, np.arange(30) % 3)
 
 
 @cache

@@ -1,8 +1,11 @@
-"""Stratified splits that depend on the labels and the seed alone, not on a library's version."""
+"""Which rows a run trains on: our stratified splits, and SRBench's."""
 
 import numpy as np
+from sklearn.model_selection import train_test_split
 
 FOLDS = 5
+#: What our seeds 0 to 9 stand for when a set of SRBench is split.
+SRBENCH_SEEDS = [23654, 15795, 860, 5390, 16850, 29910, 4426, 21962, 14423, 28020]
 
 
 def deal_folds(y: np.ndarray, seed: int) -> np.ndarray:
@@ -27,3 +30,9 @@ def split_rows(y: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
     held_out = deal_folds(y, seed) == 0
     train = np.random.RandomState([seed, 1]).permutation(np.flatnonzero(~held_out))
     return train, np.flatnonzero(held_out)
+
+
+def srbench_rows(rows: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """SRBench's own training rows (75%) and test rows, for seeds 0 to 9. Later ones are new."""
+    state = SRBENCH_SEEDS[seed] if seed < len(SRBENCH_SEEDS) else seed
+    return train_test_split(np.arange(rows), train_size=0.75, test_size=0.25, random_state=state)
