@@ -8,6 +8,9 @@ import sys
 
 NAMES = (
     "peer",
+    "peer_regressor",
+    "equations",
+    "operon",
     "defaults",
     "threads",
     "startup",

@@ -115,7 +115,7 @@ def srbench_sets() -> pd.DataFrame:
 @cache
 def real_tables() -> pd.DataFrame:
     """One row for each real table, indexed by a name such as "palmerpenguins::penguins"."""
-    tables = pd.read_csv(DATA / "real-tables.csv", keep_default_na=False)
+    tables = pd.read_csv(DATA / "real-tables.csv").fillna({"drop": "", "as_text": ""})
     return tables.set_index(tables["package"] + "::" + tables["name"])
 
 

@@ -32,11 +32,11 @@ def upstream(tmp_path, monkeypatch):
     state.server = HTTPServer(("127.0.0.1", 0), Handler)
     threading.Thread(target=state.server.serve_forever, args=[0.01], daemon=True).start()
     address = f"http://127.0.0.1:{state.server.server_port}/"
-    table = manifest().assign(sha256=hashlib.sha256(FILE).hexdigest())
+    table = datasets.downloads().assign(sha256=hashlib.sha256(FILE).hexdigest())
     monkeypatch.setattr(
         datasets, "ADDRESSES", {"pmlb": [address, f"{address}second/"], "digen": [address]}
     )
-    monkeypatch.setattr(datasets, "_manifest", lambda: table)
+    monkeypatch.setattr(datasets, "downloads", lambda: table)
     monkeypatch.setenv("EVOFEAT_DATA", str(tmp_path))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     yield state

@@ -118,7 +118,7 @@ from evofeat.experiments.runner import METHODS, run_study
 print(run_study(["pmlb"], METHODS, [0], fit=False).shape)
 assert not {"torch", "lightgbm", "xgboost", "catboost", "optuna", "pooch"} & set(sys.modules)
 """
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "(0, 12)\n"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "(0, 16)\n"
 
 
 def test_a_method_that_is_not_set_up_is_named_and_not_counted_as_failed(monkeypatch, capsys):

@@ -12,9 +12,16 @@ def runs(*rows):
     return pd.DataFrame(rows, columns=["dataset", "method", "seed", "balanced_accuracy", "key"])
 
 
-def test_format_1_stays_as_it_is(tmp_path):
-    Store(tmp_path).write("ab", {"score": 0.5, "details": {"predicted": np.arange(2)}})
+def test_format_1_still_opens(tmp_path):
     text = '{"format": 1, "row": {"score": 0.5, "key": "ab"}}\n{"predicted": [0, 1]}\n'
+    (tmp_path / "ab.jsonl").write_text(text)
+    assert Store(tmp_path).row("ab") == {"score": 0.5, "key": "ab"}
+    assert Store(tmp_path).details("ab") == {"predicted": [0, 1]}
+
+
+def test_format_2_stays_as_it_is(tmp_path):
+    Store(tmp_path).write("ab", {"score": 0.5, "details": {"predicted": np.arange(2)}})
+    text = '{"format": 2, "row": {"score": 0.5, "key": "ab"}}\n{"predicted": [0, 1]}\n'
     assert (tmp_path / "ab.jsonl").read_text() == text
     assert Store(tmp_path).row("ab") == {"score": 0.5, "key": "ab"}
     assert Store(tmp_path).details("ab") == {"predicted": [0, 1]}
@@ -22,7 +29,7 @@ def test_format_1_stays_as_it_is(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [('{"format": 2}', "newer release"), ('{"form', "damaged"), ("", "damaged")]
+    ("text", "cause"), [('{"format": 3}', "newer release"), ('{"form', "damaged"), ("", "damaged")]
 )
 def test_an_unreadable_run_is_named(tmp_path, text, cause):
     (tmp_path / "ab.jsonl").write_text(text)

@@ -6,12 +6,13 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from evofeat.experiments.datasets import load_dataset, manifest
+from evofeat.experiments.datasets import load_dataset, manifest, srbench_sets
 
 
 def family_of(datasets: pd.Index) -> pd.Series:
-    """Each dataset's family. One that is not in the manifest is a family of its own."""
-    return manifest()["family"].reindex(datasets).fillna(datasets.to_series())
+    """Each dataset's family. One that no manifest lists is a family of its own."""
+    families = pd.concat([manifest()["family"], srbench_sets()["family"]])
+    return families.reindex(datasets).fillna(datasets.to_series())
 
 
 def overlaps(datasets: Iterable[str]) -> pd.DataFrame:

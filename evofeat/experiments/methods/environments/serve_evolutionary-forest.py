@@ -1,4 +1,4 @@
-"""The authors' package in the paper's configuration, for the speed benchmark."""
+"""The authors' classifier in the paper's configuration, and their regressor, for benchmarks."""
 
 import random
 import time
@@ -6,6 +6,7 @@ import warnings
 
 import numpy as np
 from evolutionary_forest.classifier import EvolutionaryForestClassifier
+from evolutionary_forest.forest import EvolutionaryForestRegressor
 
 PAPER = {
     "n_pop": 200,
@@ -45,3 +46,14 @@ def fit_and_predict(X: list, y: list, X_test: list, seed: int, **overrides: int)
     seconds = time.process_time() - start
     predictions = np.asarray(model.predict(np.array(X_test))).tolist()
     return seconds, model.evaluations, predictions
+
+
+def regress(X: list, y: list, X_test: list, seed: int, **size: int) -> tuple:
+    """With its defaults but for `size`: the fit's CPU seconds, and its predictions."""
+    warnings.simplefilter("ignore")
+    random.seed(seed)
+    np.random.seed(seed)
+    model = EvolutionaryForestRegressor(**size)
+    start = time.process_time()
+    model.fit(np.array(X), np.array(y))
+    return time.process_time() - start, model.predict(np.array(X_test)).tolist()

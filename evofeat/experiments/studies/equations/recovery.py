@@ -27,8 +27,8 @@ from evofeat.tables.names import check_names
 REVISION = 1
 RESULTS = DATA / "results" / "planted.csv"
 LABELS = {"formula": "FormulaClassifier", "evofeat": "EvoFeatClassifier", "gplearn": "gplearn"}
-#: Where gplearn's settings differ from its defaults.
-GPLEARN: dict[str, Any] = {"generations": 10, "parsimony_coefficient": 0.01}
+#: Where gplearn's settings differ from its defaults: the best of three on ten `develop` formulas.
+GPLEARN: dict[str, Any] = {"generations": 10, "parsimony_coefficient": 0.003, "metric": "spearman"}
 FIRST, MATCH = 3, 0.99
 RUN = [*INDEX, "labels"]
 COLUMNS = [*RUN, "found", "listed", "best", "key"]

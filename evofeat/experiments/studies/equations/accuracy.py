@@ -1,0 +1,61 @@
+"""How accurate, how large and how costly each model is, beside one of ours."""
+
+import matplotlib.pyplot as plt
+import pandas as pd
+from matplotlib.figure import Figure
+from scipy.stats import gmean
+
+from evofeat.experiments.analysis.results import Study
+from evofeat.experiments.analysis.tables import captioned, label
+from evofeat.experiments.datasets import at_even_steps, manifest, real_tables
+from evofeat.experiments.style import PALETTE
+
+OURS = ["formula", "evofeat"]
+SCORES = {"auc": "AUC", "r2": "R²", "balanced_accuracy": "balanced accuracy"}
+
+
+def by_classes(study: Study) -> dict[str, Study]:
+    """The study on its two-class and its many-class sets, where it has any."""
+    classes = pd.concat([manifest()["classes"], real_tables()["classes"]])
+    parts = {"two classes": classes == 2, "many classes": classes > 2}
+    studies = {name: study.only(classes.index[kept]) for name, kept in parts.items()}
+    return {name: part for name, part in studies.items() if part.datasets}
+
+
+def summary(study: Study) -> pd.DataFrame:
+    """Each method's mean score, median size and typical CPU seconds, on the runs that all have."""
+    shared = study.runs.merge(study.shared(*study.methods).index.to_frame(index=False))
+    by_set = shared.groupby(["method", "dataset"])[[study.score, "size", "fit_seconds"]].mean()
+    rows = {
+        label(method): {
+            f"mean {SCORES[study.score]}": round(own[study.score].mean(), 4),
+            "median size": own["size"].astype(float).median().round(),
+            "CPU s": float(f"{gmean(own['fit_seconds'].clip(lower=0.001)):.2g}"),
+            "datasets": len(own),
+            "seeds": study.seeds(*study.methods),
+        }
+        for method, own in by_set.groupby("method")
+    }
+    caption = "Seeds are averaged first. CPU seconds a fit are a geometric mean over the datasets."
+    table = captioned(rows, "method", caption, study.note)
+    return table.sort_values(table.columns[0], ascending=False)
+
+
+def plot_against_size(sizes: pd.Series, scores: pd.Series, title: str) -> Figure:
+    """A named point for each method, with ours in colour."""
+    fig, ax = plt.subplots(figsize=(8.5, 5))
+    for name, score in scores.items():
+        ours = name in map(label, OURS)
+        colour = PALETTE["vermilion" if ours else "grey"]
+        ax.plot(sizes[name], score, "D" if ours else "o", color=colour)
+        ax.annotate(name, (sizes[name], score), (6, -3), textcoords="offset points", size=9)
+    ax.set(xscale="log", xlabel="median size (nodes)", ylabel=scores.name, title=title)
+    ax.margins(x=0.12)
+    return fig
+
+
+def ten_equations(study: Study) -> pd.DataFrame:
+    """The first seed's runs on ten two-class tables, at even steps from the smallest up."""
+    names = at_even_steps(by_classes(study)["two classes"].datasets, 10)
+    runs = study.attempts("formula")
+    return runs[runs["seed"] == runs["seed"].min()].set_index("dataset").loc[names]
