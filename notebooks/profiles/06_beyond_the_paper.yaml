@@ -1,7 +1,6 @@
 quick:
   datasets: [embedded]
   rivals: [evofeat-paper, lr]
-  step_datasets: [embedded]
   probability_datasets: [two-moons, two-products]
   formula_datasets: [two-moons, two-products]
   constructors: [evofeat]
@@ -14,7 +13,6 @@ quick:
 paper: &paper
   datasets: [pmlb, digen]
   rivals: [evofeat-paper, lightgbm]
-  step_datasets: [develop]
   probability_datasets: [pmlb-confirm]
   formula_datasets: []
   constructors: [evofeat, gplearn, openfe, autofeat]

@@ -34,6 +34,12 @@ class Study:
         kept = [name for name in self.datasets if name in wanted]
         return replace(self, runs=self.runs[self.runs["dataset"].isin(kept)], datasets=kept)
 
+    def whole_seeds(self, *methods: str) -> "Study":
+        """The same study on the seeds that each of `methods` has tried on every dataset."""
+        tried = self.shared(*methods, failures=True).groupby("seed").size()
+        whole = tried.index[tried == len(self.datasets)]
+        return replace(self, runs=self.runs[self.runs["seed"].isin(whole)])
+
     def split(self, column: str) -> dict[str, "Study"]:
         """The study in parts, by a column of the manifest such as "suite" or "half"."""
         values = manifest()[column].reindex(self.datasets).fillna("other")

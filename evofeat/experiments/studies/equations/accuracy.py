@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 from scipy.stats import gmean
 
 from evofeat.experiments.analysis.results import Study
+from evofeat.experiments.analysis.statistics import Gain
 from evofeat.experiments.analysis.tables import captioned, label
 from evofeat.experiments.datasets import at_even_steps, manifest, real_tables
 from evofeat.experiments.style import PALETTE
@@ -23,7 +24,8 @@ def by_classes(study: Study) -> dict[str, Study]:
 
 
 def summary(study: Study) -> pd.DataFrame:
-    """Each method's mean score, median size and typical CPU seconds, on the runs that all have."""
+    """Each method's mean score, median size and typical CPU seconds, on the seeds that all have."""
+    study = study.whole_seeds(*study.methods)
     shared = study.runs.merge(study.shared(*study.methods).index.to_frame(index=False))
     by_set = shared.groupby(["method", "dataset"])[[study.score, "size", "fit_seconds"]].mean()
     rows = {
@@ -39,6 +41,22 @@ def summary(study: Study) -> pd.DataFrame:
     caption = "Seeds are averaged first. CPU seconds a fit are a geometric mean over the datasets."
     table = captioned(rows, "method", caption, study.note)
     return table.sort_values(table.columns[0], ascending=False)
+
+
+def lead(study: Study, method: str, rival: str) -> Gain:
+    """In points, on the seeds that both have on every dataset."""
+    return study.whole_seeds(method, rival).gain(method, rival, relative=False)
+
+
+def by_suite(study: Study) -> pd.DataFrame:
+    """The `summary` of a study of one method: by suite and number of classes, and then by half."""
+    rows = {}
+    for suite, sets in study.split("suite").items():
+        for classes, part in (by_classes(sets) or {"any classes": sets}).items():
+            for half, own in {"both halves": part, **part.split("half")}.items():
+                table = summary(own)
+                rows[f"{suite}, {classes}, {half}"] = table.to_dict("records")[0]
+    return captioned(rows, "sets", table.attrs["caption"])
 
 
 def plot_against_size(sizes: pd.Series, scores: pd.Series, title: str) -> Figure:

@@ -11,21 +11,36 @@ from evofeat.experiments.datasets import DATA, srbench_sets
 DECIMALS = 5  # of the published scores
 
 
-def medians(study: Study, methods: list[str], column: str = "r2") -> pd.DataFrame:
-    """By dataset, the median "r2" or "size" over seeds: the published methods', then ours."""
-    published = pd.read_csv(DATA / "srbench.csv")
-    published = published.rename(columns={"r2_test": "r2", "model_size": "size"})
-    table = published.pivot(index="dataset", columns="method", values=column)
-    for method in methods:
-        runs = study.attempts(method)
-        values = runs[column].astype(float).fillna(-np.inf)  # a failed run is the worst
-        table[label(method)] = values.groupby(runs["dataset"]).median().round(DECIMALS)
-    return table.dropna(subset=list(map(label, methods)))
+def published(column: str) -> pd.DataFrame:
+    """By dataset and method, the median "r2" or "size" over SRBench's ten seeds."""
+    table = pd.read_csv(DATA / "srbench.csv")
+    table = table.rename(columns={"r2_test": "r2", "model_size": "size"})
+    return table.pivot(index="dataset", columns="method", values=column)
+
+
+def medians(study: Study, method: str, column: str) -> pd.Series:
+    """The same for one of our methods. A failed run is the least accurate, and has no size."""
+    runs = study.attempts(method).fillna({"r2": -np.inf})
+    return runs[column].astype(float).groupby(runs["dataset"]).median().round(DECIMALS)
 
 
 def ranks(study: Study, method: str) -> pd.DataFrame:
     """By dataset, the places of the 22. AIFeynman has none on the twelve sets that it lacks."""
-    return medians(study, [method]).rank(axis="columns", ascending=False)
+    scores = published("r2").join(medians(study, method, "r2").rename(label(method)), how="inner")
+    return scores.rank(axis="columns", ascending=False)
+
+
+def rank_and_size(study: Study | None) -> pd.DataFrame:
+    """Each method's mean rank and median size, with all those of `study` entered at once."""
+    scores, sizes = published("r2"), published("size")
+    if study:
+        for method in study.methods:
+            scores = scores.join(medians(study, method, "r2").rename(label(method)), how="inner")
+            sizes[label(method)] = medians(study, method, "size")
+    places = scores.rank(axis="columns", ascending=False).mean()
+    return pd.DataFrame(
+        {"mean rank of R²": places, "median size": sizes.loc[scores.index].median()}
+    )
 
 
 def parts(study: Study) -> dict[str, Study]:
@@ -55,7 +70,7 @@ def standings(study: Study) -> pd.DataFrame:
                 "mean rank": round(means[ours], 2),
                 "best published": f"{rival} {means[rival]:.2f}",
                 "places ahead of it": str(compare(places[rival], places[ours])),
-                "median size": medians(part, [method], "size")[ours].median().round(),
+                "median size": medians(part, method, "size").median().round(),
                 "datasets": len(places),
                 "seeds": part.seeds(method, failures=True),
             }
