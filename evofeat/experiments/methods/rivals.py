@@ -1,8 +1,4 @@
-"""The rivals of one equation. Each takes a DataFrame as it is, and reports its `size_`.
-
-Sizes follow `FormulaClassifier.size_`: a weighted column is four nodes (plus, weight, times, name),
-a split three (name, comparison, threshold), and a leaf or a cell of a lookup table one.
-"""
+"""The rivals of one equation. Each takes a DataFrame as it is, and reports its `size_`."""
 
 from typing import Any, Self
 
@@ -16,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-TERM, SPLIT = 4, 3
+from evofeat.experiments.methods.sizes import SPLIT, TERM
 
 
 class Rival:

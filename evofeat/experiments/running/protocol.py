@@ -25,6 +25,7 @@ from evofeat.experiments.datasets import (
 )
 from evofeat.experiments.methods import Method
 from evofeat.experiments.methods.constructors import Constructor
+from evofeat.experiments.methods.sizes import size_of
 from evofeat.experiments.methods.tuning import Race, Trial, balanced_accuracy, cpu_seconds, tune
 from evofeat.experiments.running.keys import as_json
 from evofeat.experiments.running.splits import split_rows, srbench_rows
@@ -120,8 +121,7 @@ def run_once(
                 row |= _scores(y[test], predicted, probabilities)
             if score == "auc" and probabilities is not None:
                 row["auc"] = round(auc(y[test], probabilities), 6)
-            if hasattr(fitted.model, "size_"):
-                row["size"] = int(fitted.model.size_)
+            row["size"] = size_of(fitted.model)
             if named:
                 row["equation"] = getattr(fitted.model, "equation_", None)
             if method.kind == "evofeat" and manifest()["suite"].get(dataset) == "digen":
