@@ -113,7 +113,7 @@ def test_the_planted_formulas_are_those_of_the_rule():
 
 def test_a_template_that_no_columns_fit_gives_up(monkeypatch):
     monkeypatch.setattr(planting, "MAX_DRAWS", 20)
-    assert planting.draw("a * b / (c * d)", [PENGUINS], np.random.RandomState(0), set()) is None
+    assert planting.draw("a + b + c", [PENGUINS], np.random.RandomState(0), set()) is None
 
 
 def test_a_column_that_hardly_matters_is_not_identifiable():

@@ -16,11 +16,17 @@ SCORES = {"auc": "AUC", "r2": "R²", "balanced_accuracy": "balanced accuracy"}
 
 
 def by_classes(study: Study) -> dict[str, Study]:
-    """The study on its two-class and its many-class sets, where it has any."""
+    """The study on its two-class and its many-class sets, or whole if no manifest lists its sets."""
     classes = pd.concat([manifest()["classes"], real_tables()["classes"]])
     parts = {"two classes": classes == 2, "many classes": classes > 2}
     studies = {name: study.only(classes.index[kept]) for name, kept in parts.items()}
-    return {name: part for name, part in studies.items() if part.datasets}
+    return {name: part for name, part in studies.items() if part.datasets} or {"any classes": study}
+
+
+def by_half(study: Study) -> dict[str, Study]:
+    """The whole study, and then its halves if it has both."""
+    halves = dict(sorted(study.split("half").items()))
+    return {"both halves": study} | (halves if len(halves) > 1 else {})
 
 
 def summary(study: Study) -> pd.DataFrame:
@@ -52,8 +58,8 @@ def by_suite(study: Study) -> pd.DataFrame:
     """The `summary` of a study of one method: by suite and number of classes, and then by half."""
     rows = {}
     for suite, sets in study.split("suite").items():
-        for classes, part in (by_classes(sets) or {"any classes": sets}).items():
-            for half, own in {"both halves": part, **part.split("half")}.items():
+        for classes, part in by_classes(sets).items():
+            for half, own in by_half(part).items():
                 table = summary(own)
                 rows[f"{suite}, {classes}, {half}"] = table.to_dict("records")[0]
     return captioned(rows, "sets", table.attrs["caption"])
@@ -74,6 +80,6 @@ def plot_against_size(sizes: pd.Series, scores: pd.Series, title: str) -> Figure
 
 def ten_equations(study: Study) -> pd.DataFrame:
     """The first seed's runs on ten two-class tables, at even steps from the smallest up."""
-    names = at_even_steps(by_classes(study)["two classes"].datasets, 10)
+    names = at_even_steps(by_classes(study).get("two classes", study).datasets, 10)
     runs = study.attempts("formula")
     return runs[runs["seed"] == runs["seed"].min()].set_index("dataset").loc[names]
