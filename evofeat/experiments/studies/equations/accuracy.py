@@ -12,6 +12,13 @@ from evofeat.experiments.datasets import at_even_steps, manifest, real_tables
 from evofeat.experiments.style import PALETTE
 
 OURS = ["formula", "evofeat"]
+#: Where a point's name may go, in the order to try.
+_SIDES = [
+    ((6, 0), "left", "center"),
+    ((-6, 0), "right", "center"),
+    ((0, 6), "center", "bottom"),
+    ((0, -6), "center", "top"),
+]
 SCORES = {"auc": "AUC", "r2": "R²", "balanced_accuracy": "balanced accuracy"}
 
 
@@ -65,16 +72,27 @@ def by_suite(study: Study) -> pd.DataFrame:
     return captioned(rows, "sets", table.attrs["caption"])
 
 
-def plot_against_size(sizes: pd.Series, scores: pd.Series, title: str) -> Figure:
-    """A named point for each method, with ours in colour."""
-    fig, ax = plt.subplots(figsize=(8.5, 5))
+def plot_against_size(
+    sizes: pd.Series, scores: pd.Series, title: str, ranks: bool = False
+) -> Figure:
+    """A named point for each method, with ours in colour. Of `ranks`, the lowest is at the top."""
+    fig, ax = plt.subplots(figsize=(8.5, 3.2 + 0.12 * len(scores)))
     for name, score in scores.items():
         ours = name in map(label, OURS)
         colour = PALETTE["vermilion" if ours else "grey"]
         ax.plot(sizes[name], score, "D" if ours else "o", color=colour)
-        ax.annotate(name, (sizes[name], score), (6, -3), textcoords="offset points", size=9)
     ax.set(xscale="log", xlabel="median size (nodes)", ylabel=scores.name, title=title)
-    ax.margins(x=0.12)
+    ax.margins(x=0.12, y=0.08)
+    ax.yaxis.set_inverted(ranks)
+    fig.draw_without_rendering()
+    taken = [point.get_window_extent() for point in ax.lines]
+    for name, score in scores.items():
+        text = ax.annotate(name, (sizes[name], score), (0, 0), textcoords="offset points", size=9)
+        for offset, across, up in _SIDES:
+            text.set(position=offset, ha=across, va=up)
+            if not text.get_window_extent().count_overlaps(taken):
+                break
+        taken.append(text.get_window_extent())
     return fig
 
 
