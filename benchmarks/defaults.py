@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.measuring import load_kernels, print_header, print_row, seconds
 from evofeat.experiments.datasets import load_dataset, resolve_datasets
 from evofeat.experiments.methods import METHODS
-from evofeat.experiments.running.splits import split_rows
+from evofeat.experiments.splits import split_rows
 from evofeat.experiments.studies.beyond import STEPS
 
 

@@ -12,7 +12,7 @@ from benchmarks.measuring import load_kernels, print_header, print_row, seconds
 from evofeat import EvoFeatClassifier
 from evofeat.experiments.datasets import load_dataset
 from evofeat.experiments.methods.peers import peer_python, peer_session
-from evofeat.experiments.running.splits import split_rows
+from evofeat.experiments.splits import split_rows
 
 # The kernels were tuned on none of these. mfeat_pixel is wide; dis has 1.5% in one class.
 DATASETS = ("biomed", "ecoli", "credit_a", "cmc", "mfeat_pixel", "dis", "ann_thyroid")

@@ -16,7 +16,7 @@ from sklearn.metrics import balanced_accuracy_score
 from benchmarks.measuring import load_kernels, print_header, print_row
 from evofeat import EvoFeatClassifier
 from evofeat.experiments.datasets import load_dataset, manifest
-from evofeat.experiments.running.splits import split_rows
+from evofeat.experiments.splits import split_rows
 from evofeat.reference import ReferenceEvoFeat
 
 SIZE = {"population_size": 30, "n_features": 10}

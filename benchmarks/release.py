@@ -24,7 +24,7 @@ from sklearn.metrics import log_loss, recall_score, roc_auc_score
 from benchmarks.measuring import print_header, print_row
 from evofeat import EvoFeatClassifier
 from evofeat.experiments.datasets import load_dataset, manifest, real_tables
-from evofeat.experiments.running.splits import split_rows
+from evofeat.experiments.splits import split_rows
 
 ROOT = Path(__file__).parents[1]
 OUTPUT = ROOT / "output" / "release"  # scores are kept here; delete a file to compute it again

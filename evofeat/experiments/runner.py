@@ -18,10 +18,10 @@ from evofeat.experiments.datasets import (
     resolve_datasets,
     score_of,
 )
+from evofeat.experiments.keys import make_key
 from evofeat.experiments.methods import METHODS, Method, configure, not_set_up, peers
 from evofeat.experiments.methods.samplers import TUNERS
 from evofeat.experiments.running.execution import Job, find_rows, pending_jobs, run_jobs
-from evofeat.experiments.running.keys import make_key
 from evofeat.experiments.running.protocol import PROTOCOL, run_once
 from evofeat.experiments.store import Row, read_runs, write_table
 from evofeat.tables.names import check_names

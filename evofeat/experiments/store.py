@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from evofeat.atomic import replacing
-from evofeat.experiments.running.keys import make_key
+from evofeat.experiments.keys import make_key
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock

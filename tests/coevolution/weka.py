@@ -16,7 +16,7 @@ import pandas as pd
 
 from evofeat import C45Classifier
 from evofeat.experiments.datasets import EMBEDDED, load_dataset, resolve_datasets
-from evofeat.experiments.running.splits import split_rows
+from evofeat.experiments.splits import split_rows
 
 JAR = os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar")
 ANSWERS = Path(__file__).with_name("weka_answers.json")

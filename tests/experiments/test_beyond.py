@@ -7,7 +7,7 @@ from evofeat.experiments.analysis.results import Study
 from evofeat.experiments.datasets import load_dataset, manifest
 from evofeat.experiments.methods import peers
 from evofeat.experiments.running.protocol import reliability
-from evofeat.experiments.running.splits import split_rows
+from evofeat.experiments.splits import split_rows
 from evofeat.experiments.store import write_table
 from evofeat.experiments.studies.beyond import added_features
 

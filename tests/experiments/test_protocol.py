@@ -10,7 +10,7 @@ from evofeat.experiments.datasets import load_dataset
 from evofeat.experiments.methods import METHODS, configure, not_set_up
 from evofeat.experiments.running import protocol
 from evofeat.experiments.running.protocol import fit_method, run_once
-from evofeat.experiments.running.splits import split_rows
+from evofeat.experiments.splits import split_rows
 
 SMALL = {
     "evofeat*": {"generations": 1, "population_size": 20},

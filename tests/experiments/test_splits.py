@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evofeat.experiments.running.splits import deal_folds, split_rows
+from evofeat.experiments.splits import deal_folds, split_rows
 
 
 @settings(max_examples=50, derandomize=True, deadline=None)

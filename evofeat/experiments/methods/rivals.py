@@ -60,7 +60,7 @@ class Logistic(Rival):
             use_legacy_attributes=False,
         )
         model = make_pipeline(StandardScaler(), linear).fit(X, y)
-        return model, len(linear.coef_) + TERM * np.count_nonzero(linear.coef_)
+        return model, len(linear.coef_) + TERM * int(np.count_nonzero(linear.coef_))
 
 
 class Ridge(Rival):
@@ -69,7 +69,7 @@ class Ridge(Rival):
     def _fit(self, X: np.ndarray, y: np.ndarray) -> tuple[Any, int]:
         linear = RidgeCV(np.logspace(-3, 5, 17))
         model = make_pipeline(StandardScaler(), linear).fit(X, y)
-        return model, 1 + TERM * np.count_nonzero(linear.coef_)
+        return model, 1 + TERM * int(np.count_nonzero(linear.coef_))
 
 
 class PrunedTree(Rival):

@@ -11,7 +11,7 @@ import numpy as np
 
 from evofeat.baselines import Iterative
 from evofeat.experiments.methods.samplers import TUNERS, Space, decode
-from evofeat.experiments.running.splits import FOLDS, deal_folds
+from evofeat.experiments.splits import FOLDS, deal_folds
 
 #: Folds are used until their rows say as much as this many rows of equally common classes.
 VALIDATION_ROWS = 600

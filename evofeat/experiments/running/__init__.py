@@ -1,1 +1,1 @@
-"""How a run is split, scored, keyed and executed."""
+"""How a run is fitted, scored and executed."""

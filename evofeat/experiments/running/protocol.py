@@ -15,6 +15,7 @@ from sklearn import config_context
 from sklearn.metrics import r2_score, roc_auc_score
 from threadpoolctl import threadpool_limits
 
+import evofeat
 from evofeat.experiments.datasets import (
     Dataset,
     load_dataset,
@@ -23,12 +24,12 @@ from evofeat.experiments.datasets import (
     score_of,
     srbench_sets,
 )
+from evofeat.experiments.keys import as_json
 from evofeat.experiments.methods import Method
 from evofeat.experiments.methods.constructors import Constructor
 from evofeat.experiments.methods.sizes import size_of
 from evofeat.experiments.methods.tuning import Race, Trial, balanced_accuracy, cpu_seconds, tune
-from evofeat.experiments.running.keys import as_json
-from evofeat.experiments.running.splits import split_rows, srbench_rows
+from evofeat.experiments.splits import split_rows, srbench_rows
 from evofeat.experiments.store import Row
 from evofeat.tables.encoding import cross_fit
 from evofeat.tables.schema import find_inputs
@@ -207,13 +208,14 @@ def warm_up(method: Method) -> None:
     for module in method.needs + (("optuna",) if method.space else ()):
         import_module(module)
     if method.kind == "evofeat":
-        _compile(type(method.estimator()))
+        _compile(type(method.estimator()).__name__)
     if method.kind == "deep":
         import_module("torch._dynamo")  # the first optimiser imports it, which takes seconds
 
 
 @cache
-def _compile(estimator: Any) -> None:
+def _compile(name: str) -> None:
+    estimator = getattr(evofeat, name)
     X = np.random.RandomState(0).normal(size=(30, 3))
     estimator(population_size=12, generations=1, random_state=0, n_jobs=1).fit(X, np.arange(30) % 3)
 

@@ -14,13 +14,13 @@ from threadpoolctl import threadpool_limits
 
 from evofeat import baselines
 from evofeat.experiments.datasets import DATA, at_even_steps, data_hash, load_dataset, manifest
+from evofeat.experiments.keys import make_key
 from evofeat.experiments.methods import METHODS, peers
 from evofeat.experiments.methods.tuning import balanced_accuracy, cpu_seconds
 from evofeat.experiments.runner import STORE
 from evofeat.experiments.running.execution import Job, find_rows, run_jobs
-from evofeat.experiments.running.keys import make_key
 from evofeat.experiments.running.protocol import PROTOCOL, warm_up
-from evofeat.experiments.running.splits import split_rows
+from evofeat.experiments.splits import split_rows
 from evofeat.experiments.store import INDEX, Row, read_runs
 from evofeat.tables.names import check_names
 

@@ -23,7 +23,7 @@ SCORES = {"auc": "AUC", "r2": "R²", "balanced_accuracy": "balanced accuracy"}
 
 
 def by_classes(study: Study) -> dict[str, Study]:
-    """The study on its two-class and its many-class sets, or whole if no manifest lists its sets."""
+    """The study on its two-class and its many-class sets, or whole if no manifest lists them."""
     classes = pd.concat([manifest()["classes"], real_tables()["classes"]])
     parts = {"two classes": classes == 2, "many classes": classes > 2}
     studies = {name: study.only(classes.index[kept]) for name, kept in parts.items()}

@@ -15,10 +15,10 @@ from threadpoolctl import threadpool_limits
 from evofeat.experiments.analysis.statistics import compare, span
 from evofeat.experiments.analysis.tables import captioned
 from evofeat.experiments.datasets import DATA, data_hash
+from evofeat.experiments.keys import make_key
 from evofeat.experiments.methods import METHODS, peers
 from evofeat.experiments.runner import STORE
 from evofeat.experiments.running.execution import Job, run_jobs
-from evofeat.experiments.running.keys import make_key
 from evofeat.experiments.store import INDEX, Row, read_runs
 from evofeat.experiments.studies.equations import planting
 from evofeat.tables.names import check_names

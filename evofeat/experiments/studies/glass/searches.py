@@ -14,8 +14,8 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict, train_te
 from evofeat.coevolution.c45 import C45Classifier
 from evofeat.coevolution.estimator import CoevolutionTransformer
 from evofeat.experiments.datasets import DATA, Dataset, load_dataset
+from evofeat.experiments.keys import make_key
 from evofeat.experiments.running.execution import Job, run_jobs
-from evofeat.experiments.running.keys import make_key
 from evofeat.experiments.store import Row
 
 #: Raise this when a change to the code changes the results, so that no stale run is reused.
