@@ -8,14 +8,12 @@ TERM = 4  # plus, weight, times, name
 SPLIT = 3  # name, comparison, threshold; a leaf or a cell of a lookup table is one node
 
 
-def size_of(model: Any) -> int | None:
+def size_of(model: Any) -> int:
     """A model's own `size_`, or the nodes of the formulas and learners in an ensemble of ours."""
     if hasattr(model, "size_"):
         return int(model.size_)
-    if ensemble := getattr(model, "_ensemble", None):
-        learners = sum(_learner(member.model) for member in ensemble.fitted)
-        return int(ensemble.genomes.trees.sizes.sum() + learners)
-    return None
+    learners = sum(_learner(member.model) for member in model._ensemble.fitted)
+    return int(model._ensemble.genomes.trees.sizes.sum() + learners)
 
 
 def _learner(model: Any) -> int:

@@ -122,7 +122,8 @@ def run_once(
                 row |= _scores(y[test], predicted, probabilities)
             if score == "auc" and probabilities is not None:
                 row["auc"] = round(auc(y[test], probabilities), 6)
-            row["size"] = size_of(fitted.model)
+            if method.kind in ("evofeat", "rival"):
+                row["size"] = size_of(fitted.model)
             if named:
                 row["equation"] = getattr(fitted.model, "equation_", None)
             if method.kind == "evofeat" and manifest()["suite"].get(dataset) == "digen":
