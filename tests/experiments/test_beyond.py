@@ -49,8 +49,7 @@ def test_the_formulas_help_and_an_absent_peer_is_named(tmp_path, monkeypatch, ca
     study = Study(runs, ["two-products"], methods, score="lr")
     assert study.gain("evofeat", "raw", relative=False).value > 25
     assert str(study.gain("gplearn", "raw")) == "no runs"
-    sizes, printed = map(json.loads, study.attempts("evofeat")[["sizes", "printed"]].iloc[0])
-    assert sum(sizes) < sum(printed)
+    assert json.loads(study.attempts("evofeat")["sizes"].item())[0] == 7  # x0 * x1 - x2 * x3
 
 
 def test_a_constructor_sees_no_test_label_and_its_failure_adds_nothing(monkeypatch):

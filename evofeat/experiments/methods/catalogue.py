@@ -37,8 +37,9 @@ def _variant(label: str, seconds: float = 2.0, preset: str | None = "paper", **o
 
 
 def _step(label: str, *lacking: str) -> Method:
-    """A step on the way from `paper()` to the defaults."""
-    return _variant(label, 0.7, None, class_weight="balanced", **dict.fromkeys(lacking))
+    """A step on the way from `paper()` to the defaults, which alone search for an equation."""
+    off = dict.fromkeys([*lacking, "equation_generations"])
+    return _variant(label, 0.7, None, class_weight="balanced", **off)
 
 
 def _network(architecture: str, seed: int, **parameters: Any) -> Any:

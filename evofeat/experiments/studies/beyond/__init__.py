@@ -6,5 +6,5 @@ STEPS = {
     "evofeat-short": "a shorter search",
     "evofeat-pairs": "screened pairs",
     "evofeat-finals": "stacking",
-    "evofeat": "calibration",
+    "evofeat": "calibration and the equation",
 }

@@ -36,14 +36,13 @@ MODELS: dict[str, Any] = {
     "lr": partial(baselines.logistic, max_iter=1000),
     "lightgbm": baselines.LightGBM,
 }
-COLUMNS = [*INDEX, *MODELS, "cpu_seconds", "sizes", "printed", "best", "error", "key"]
+COLUMNS = [*INDEX, *MODELS, "cpu_seconds", "sizes", "best", "error", "key"]
 
 
 class Feature(NamedTuple):
     formula: str
     size: int  # nodes, over the columns that the constructor works on
     values: Any  # on the training rows and then the test rows
-    printed: int | None = None  # nodes with all constants, where standardising adds some
 
 
 def twenty_sets() -> list[str]:
@@ -115,8 +114,6 @@ def score_features(dataset: str, method: str, seed: int) -> Row:
             row[name] = round(balanced_accuracy(y[rows:], model.predict(X[rows:])), 6)
     formulas = [feature.formula for feature in features]
     row["sizes"] = json.dumps([feature.size for feature in features])
-    if printed := [feature.printed for feature in features if feature.printed]:
-        row["printed"] = json.dumps(printed)
     return row | {"best": "".join(formulas[:1]), "details": {"formulas": formulas}}
 
 
@@ -138,8 +135,8 @@ def _construct(method: str, X: np.ndarray, y: np.ndarray, seed: int) -> list[Fea
         return []
     if method == EVOFEAT:
         model = METHODS[EVOFEAT].build(seed, **METHODS[EVOFEAT].settings).fit(known, y)
-        listed, printed = model.formulas_, map(len, model.export("deap").values())
-        return list(map(Feature, listed["formula"], listed["size"], model.transform(X).T, printed))
+        listed = model.formulas_
+        return list(map(Feature, listed["formula"], listed["size"], model.transform(X).T))
     with peers.peer_session(method) as call:
         data = {"X": known.tolist(), "y": y.tolist(), "new": new.tolist()}
         found = call("construct", **data, count=COUNT, seed=seed, options=OPTIONS[method])
