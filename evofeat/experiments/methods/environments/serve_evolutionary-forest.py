@@ -49,11 +49,11 @@ def fit_and_predict(X: list, y: list, X_test: list, seed: int, **overrides: int)
 
 
 def regress(X: list, y: list, X_test: list, seed: int, **size: int) -> tuple:
-    """With its defaults but for `size`: the fit's CPU seconds, and its predictions."""
+    """With the paper's operators and this `size`: the fit's CPU seconds, and its predictions."""
     warnings.simplefilter("ignore")
     random.seed(seed)
     np.random.seed(seed)
-    model = EvolutionaryForestRegressor(**size)
+    model = EvolutionaryForestRegressor(basic_primitives=PAPER["basic_primitives"], **size)
     start = time.process_time()
     model.fit(np.array(X), np.array(y))
     return time.process_time() - start, model.predict(np.array(X_test)).tolist()
