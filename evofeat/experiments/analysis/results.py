@@ -35,9 +35,10 @@ class Study:
         return replace(self, runs=self.runs[self.runs["dataset"].isin(kept)], datasets=kept)
 
     def whole_seeds(self, *methods: str) -> "Study":
-        """The same study on the seeds that each of `methods` has tried on every dataset."""
-        tried = self.shared(*methods, failures=True).groupby("seed").size()
-        whole = tried.index[tried == len(self.datasets)]
+        """The same study on the seeds that `methods` have tried on every set that they share."""
+        tried = self.shared(*methods, failures=True).index.to_frame(index=False)
+        counts = tried.groupby("seed").size()
+        whole = counts.index[counts == tried["dataset"].nunique()]
         return replace(self, runs=self.runs[self.runs["seed"].isin(whole)])
 
     def split(self, column: str) -> dict[str, "Study"]:

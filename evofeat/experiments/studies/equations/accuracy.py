@@ -38,16 +38,17 @@ def by_half(study: Study) -> dict[str, Study]:
 
 def summary(study: Study) -> pd.DataFrame:
     """Each method's mean score, median size and typical CPU seconds, on the seeds that all have."""
-    study = study.whole_seeds(*study.methods)
-    shared = study.runs.merge(study.shared(*study.methods).index.to_frame(index=False))
+    methods = study.runs["method"].unique()
+    study = study.whole_seeds(*methods)
+    shared = study.runs.merge(study.shared(*methods).index.to_frame(index=False))
     by_set = shared.groupby(["method", "dataset"])[[study.score, "size", "fit_seconds"]].mean()
     rows = {
         label(method): {
             f"mean {SCORES[study.score]}": round(own[study.score].mean(), 4),
             "median size": own["size"].astype(float).median().round(),
             "CPU s": float(f"{gmean(own['fit_seconds'].clip(lower=0.001)):.2g}"),
-            "datasets": len(own),
-            "seeds": study.seeds(*study.methods),
+            "datasets": f"{len(own)} of {len(study.datasets)}",
+            "seeds": study.seeds(*methods),
         }
         for method, own in by_set.groupby("method")
     }
@@ -57,7 +58,7 @@ def summary(study: Study) -> pd.DataFrame:
 
 
 def lead(study: Study, method: str, rival: str) -> Gain:
-    """In points, on the seeds that both have on every dataset."""
+    """In points, on the seeds that both have on every dataset that they share."""
     return study.whole_seeds(method, rival).gain(method, rival, relative=False)
 
 
