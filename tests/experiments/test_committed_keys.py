@@ -6,6 +6,7 @@ from evofeat.experiments.runner import study_jobs
 from evofeat.experiments.store import read_runs
 from evofeat.experiments.studies.beyond import added_features
 from evofeat.experiments.studies.conditions import COMMITTED
+from evofeat.experiments.studies.equations import recovery
 from evofeat.experiments.studies.evofeat_paper import budget_check
 from evofeat.experiments.studies.glass import searches
 
@@ -30,6 +31,11 @@ def test_no_run_of_the_constructors_is_orphaned():
         added_features.twenty_sets(), added_features.LABELS, range(10), fit=False
     )
     assert len(found) == len(read_runs(added_features.RESULTS)) >= 300
+
+
+def test_no_search_for_a_planted_formula_is_orphaned():
+    found = recovery.run_recovery(["develop", "confirm"], recovery.LABELS, range(10), fit=False)
+    assert len(found) == len(read_runs(recovery.RESULTS)) >= 240
 
 
 def test_no_run_of_the_budget_check_is_orphaned():

@@ -14,6 +14,7 @@ from evofeat.experiments.analysis.verdicts import direction
 from evofeat.experiments.datasets import manifest
 from evofeat.experiments.studies.beyond import added_features
 from evofeat.experiments.studies.conditions import PAPER, Conditions
+from evofeat.experiments.studies.equations import accuracy, planting, recovery, srbench
 from evofeat.experiments.studies.evofeat_paper import claims
 from evofeat.experiments.studies.glass import leads, searches
 from evofeat.experiments.studies.pages import PAGES, with_tables
@@ -157,3 +158,48 @@ def test_the_formulas():
     assert verdict(study.gain("evofeat", "gplearn")) == "cannot tell"
     suites = replace(study, score="lightgbm").split("suite").values()
     assert [part.gain("evofeat", "raw").low > 0 for part in suites] == [False, True]
+
+
+def test_the_planted_formulas():
+    says("fewer than the 85% that we aimed for. On shuffled labels it lists nothing")
+    runs = recovery.run_recovery(planting.planted().index, ["formula"], range(10), fit=False)
+    assert 0.5 < runs.query("labels == 'planted'")["found"].mean() < 0.85
+    assert set(runs.query("labels == 'shuffled'")["listed"]) == {0}
+
+
+def test_one_equation_on_the_real_tables():
+    says("cannot tell its AUC from EBM's or from logistic", "ahead of a pruned tree and FIGS")
+    rivals = ["ebm", "linear", "pruned-tree", "figs"]
+    study = replace(COMMITTED.study(["real-confirm"], ["formula", *rivals]), score="auc")
+    found = [verdict(accuracy.lead(study, "formula", rival)) for rival in rivals]
+    assert found == ["cannot tell", "cannot tell", "holds", "holds"]
+    says("hundreds of times smaller than EBM")
+    sizes = accuracy.summary(study)["median size"]
+    assert 200 < sizes["EBM"] / sizes["Equation"] < 1000
+
+
+def test_one_equation_on_pmlb():
+    says("its mean lead there rests on the two Hill_Valley sets. With many classes it trails")
+    parts = accuracy.by_classes(COMMITTED.study(["pmlb"], ["formula", "lightgbm"])).values()
+    two, many = (accuracy.lead(part, "formula", "lightgbm") for part in parts)
+    assert (verdict(two), two.best_family) == ("cannot tell", "Hill_Valley")
+    assert two.without_best < 0 < two.value and many.high < 0
+
+
+def test_srbench():
+    says("each has the best mean rank of the 22", "Operon stays ahead of the equation")
+    study = replace(COMMITTED.study(["srbench"], accuracy.OURS), score="r2")
+    table = srbench.standings(study)
+    assert set(table["place of 22"].filter(regex="all|confirm|not")) == {1}
+    row = table.loc["Equation, Friedman's"]
+    assert row["place of 22"] > 1 and row["best published"].startswith("Operon")
+
+
+def test_the_real_regression_tables():
+    says("the ensemble leads default CatBoost", "above ridge regression's and below CatBoost's")
+    methods = [*accuracy.OURS, "catboost-default", "linear"]
+    study = replace(COMMITTED.study(["real-regression-confirm"], methods), score="r2")
+    assert verdict(accuracy.lead(study, "evofeat", "catboost-default")) == "holds"
+    catboost, ridge = (accuracy.lead(study, "formula", rival) for rival in methods[2:])
+    assert catboost.value < 0 < ridge.value
+    assert verdict(catboost) == verdict(ridge) == "cannot tell"

@@ -39,7 +39,7 @@ class Method:
             return replace(self, settings=settings)
         if self.regressor is None:
             raise ValueError(f"{self.label} takes classes, and cannot run on a regression set.")
-        kind = self.kind if self.kind in ("evofeat", "custom") else "rival"
+        kind = "evofeat" if self.kind == "evofeat" else "rival"  # both get the table as it is
         return replace(self, kind=kind, build=self.regressor, settings=settings)
 
     def estimator(self) -> Any:
