@@ -1,5 +1,6 @@
 import json
 import time
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -28,6 +29,8 @@ def small(name, budget=3):
     if command := not_set_up([name]).get(name):
         pytest.skip(f"needs: {command}")
     method = configure([name], budget, SMALL)[name]
+    if name == "ebm":
+        return replace(method, settings={"outer_bags": 1, "max_rounds": 50, "interactions": 0})
     return method.override({"validation_rows": 1}) if method.space else method
 
 
