@@ -93,6 +93,7 @@ class Figs(Rival):
     def _fit(self, X: np.ndarray, y: np.ndarray) -> tuple[Any, int]:
         from imodels import FIGSClassifier
 
+        np.random.seed(self.seed)  # its stumps break ties by NumPy's global state
         grid = {"max_rules": [5, 12, 20]}
         search = GridSearchCV(
             FIGSClassifier(random_state=self.seed), grid, scoring="roc_auc_ovr", cv=3
