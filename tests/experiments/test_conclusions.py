@@ -197,9 +197,12 @@ def test_srbench():
 
 def test_the_real_regression_tables():
     says("the ensemble leads default CatBoost", "above ridge regression's and below CatBoost's")
-    methods = [*accuracy.OURS, "catboost-default", "linear"]
+    methods = [*accuracy.OURS, "catboost-default", "linear", "ebm"]
     study = replace(COMMITTED.study(["real-regression-confirm"], methods), score="r2")
     assert verdict(accuracy.lead(study, "evofeat", "catboost-default")) == "holds"
-    catboost, ridge = (accuracy.lead(study, "formula", rival) for rival in methods[2:])
+    says("Its mean is above EBM's too, but we cannot tell the two apart")
+    ebm = accuracy.lead(study, "evofeat", "ebm")
+    assert ebm.value > 0 and verdict(ebm) == "cannot tell"
+    catboost, ridge = (accuracy.lead(study, "formula", rival) for rival in methods[2:4])
     assert catboost.value < 0 < ridge.value
     assert verdict(catboost) == verdict(ridge) == "cannot tell"

@@ -110,7 +110,7 @@ def recovery_table(runs: pd.DataFrame) -> pd.DataFrame:
     for (method, label), (half, part) in product(LABELS.items(), halves.items()):
         own = part[part["method"] == method]
         real, shuffled = (own[own["labels"] == kind] for kind in ("planted", "shuffled"))
-        if len(real):
+        if real["half"].nunique() == part["half"].nunique():
             rows[f"{label}, {half}"] = {
                 "found %": _share(real, "found"),
                 "formulas": real["dataset"].nunique(),
