@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
 from scipy.stats import gmean
 from sklearn.metrics import r2_score
 from threadpoolctl import threadpool_limits
@@ -27,7 +28,7 @@ def side_by_side(models: dict[str, Any], peer: Callable[..., Any]) -> None:
         X, y = frame.to_numpy(float), target.to_numpy(float)
         train, test = split_dataset(name, target, 0)
         theirs, predicted = peer(X=X[train].tolist(), y=y[train].tolist(), X_test=X[test].tolist())
-        cells = [theirs, r2_score(y[test], predicted)]
+        cells = [theirs, r2_score(y[test], predicted) if np.isfinite(predicted).all() else -np.inf]
         for label, model in models.items():
             with threadpool_limits(1):  # the median of three leaves out the loading of the kernels
                 ours = seconds(partial(model.fit, X[train], y[train]), 3, time.process_time)

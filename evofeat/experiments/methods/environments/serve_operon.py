@@ -4,7 +4,6 @@ import time
 
 import numpy as np
 from pyoperon.sklearn import SymbolicRegressor
-from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -20,8 +19,7 @@ SETTINGS = {
 def fit_and_predict(X: list, y: list, X_test: list, seed: int, evaluations: int) -> tuple:
     """The fit's CPU seconds and its predictions. Columns and target are standardised for it."""
     operon = SymbolicRegressor(**SETTINGS, max_evaluations=evaluations, random_state=seed)
-    scaled = make_pipeline(StandardScaler(), operon)
-    model = TransformedTargetRegressor(scaled, transformer=StandardScaler())
+    model, centre, scale = make_pipeline(StandardScaler(), operon), np.mean(y), np.std(y)
     start = time.process_time()
-    model.fit(np.array(X), np.array(y))
-    return time.process_time() - start, model.predict(np.array(X_test)).tolist()
+    model.fit(np.array(X), (np.array(y) - centre) / scale)
+    return time.process_time() - start, (model.predict(np.array(X_test)) * scale + centre).tolist()
