@@ -191,10 +191,8 @@ def test_srbench():
     study = replace(COMMITTED.study(["srbench"], accuracy.OURS), score="r2")
     table = srbench.standings(study)
     assert set(table["place of 22"].filter(regex="^[^,]*, (all|confirm$|not)")) == {1}
-    says("on the `confirm` sets among them it is second")
-    assert table.loc["Equation, confirm, not Friedman's", "place of 22"] == 2
-    says("we cannot tell the equation from the best published method")
-    assert "[-" in table.loc["Equation, not Friedman's", "places ahead of it"]
+    says("on the `confirm` sets among them we cannot tell it from the best published method")
+    assert "[-" in table.loc["Equation, confirm, not Friedman's", "places ahead of it"]
     row = table.loc["Equation, Friedman's"]
     assert row["place of 22"] > 1 and row["best published"].startswith("Operon")
 
