@@ -15,13 +15,18 @@ STEPS = 3
 ROUNDING_LOSS = 0.4  # nats that a rounder constant may cost, at the plain rate
 
 
+def _places(fit: Fit, last: bool) -> range:
+    everywhere = range(len(fit.terms))
+    return everywhere[-1:] if last else everywhere
+
+
 def _moved(tree: np.ndarray, change: np.ndarray) -> np.ndarray:
     return np.where(change == 0, tree, constant_nodes(node_constants(tree) + change))
 
 
 def tune_constants(objective: Objective, fit: Fit, grammar: Grammar, last: bool = False) -> Fit:
     """Gauss–Newton steps, for all terms or the last: each derivative joins the fit as a column."""
-    places = range(len(fit.terms))[-last:]
+    places = _places(fit, last)
     for _ in range(STEPS):
         slopes, nudges = [], []
         for j in places:
@@ -58,7 +63,7 @@ def round_constants(
     objective: Objective, fit: Fit, grammar: Grammar, rate: float, last: bool = False
 ) -> Fit:
     """Replace each constant, of all terms or the last, by the roundest that fits as well."""
-    for j in range(len(fit.terms))[-last:]:
+    for j in _places(fit, last):
         steps = constant_steps(fit.terms[j].tree, grammar.probe)
         for at in np.flatnonzero(fit.terms[j].tree & KIND == CONSTANT):
             value = float(node_constants(fit.terms[j].tree)[at])

@@ -29,10 +29,8 @@ def evolve_formulas(
     rng: np.random.Generator,
 ) -> TreeArray:
     """The best of about `size` formulas, by a (μ + λ) search from the columns and `ancestors`."""
-    kinds = [
-        kind for name, kind in grammar.operators.items() for _ in range(FREQUENCY.get(name, 1))
-    ]
-    functions, state = np.array(kinds, np.int64), new_state(rng)
+    functions = grammar.kinds.repeat([FREQUENCY.get(name, 1) for name in grammar.operators])
+    state = new_state(rng)
     seen = np.empty(0, np.uint64)
 
     def vary(
@@ -53,12 +51,14 @@ def evolve_formulas(
         return trees, prices[new], fitness(trees, prices[new])
 
     columns = TreeArray.of_columns(np.arange(len(column_weights)))
-    blocks = vary(columns, column_weights, column_weights, BLOCKS, 0.0) if kinds else columns
+    blocks = (
+        vary(columns, column_weights, column_weights, BLOCKS, 0.0) if len(functions) else columns
+    )
     blocks, prices, scores = evaluate(TreeArray.join(ancestors, columns, blocks))
     population, best = _fittest(blocks, scores)
     simple = _shares(np.exp(-prices[:, 1] / 3) * (blocks.sizes > 1))
     pool = TreeArray.join(columns, blocks)
-    for step in range(STEPS if kinds else 0):
+    for step in range(STEPS if len(functions) else 0):
         ranked = _shares(1 / (2.0 + np.arange(len(population))))
         exploring = 0.5 if step == 0 else 0.1
         parents = np.concatenate([0 * column_weights, exploring * simple, (1 - exploring) * ranked])

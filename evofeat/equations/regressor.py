@@ -42,7 +42,7 @@ class FormulaRegressor(RegressorMixin, EquationEstimator):
         Formulas in the table's own names and units, such as ``"weight / height**2"``. Each costs
         no more than a column, and is kept only if it pays.
     max_samples : "auto", int or None
-        Beyond this many rows, search on a sample. "auto" is 20,000, or fewer with many classes.
+        Beyond this many rows, search on a sample. "auto" is 20,000.
     max_time : float or None
         Seconds after which the search settles for the best equation so far.
     n_jobs : int or None

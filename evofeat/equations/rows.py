@@ -32,9 +32,9 @@ class Rows:
         targets = task.equation_targets(data.y[rows])
         self.centre, self.scale = task.units(targets)
         targets = (targets - self.centre) / self.scale
-        weight, groups = data.weight[rows] * correction, data.groups
-        weight *= effective_rows(targets, weight, None if groups is None else groups[rows])
-        weight /= (data.weight[rows] * correction).sum()
+        weight = data.weight[rows] * correction
+        groups = None if data.groups is None else data.groups[rows]
+        weight = weight * effective_rows(targets, weight, groups) / weight.sum()
 
         order = np.resize(rng.permutation(len(rows)), max(PROBE_ROWS, padded(len(rows))))
         self.task, self.table, self.y = task, data.table.take(rows[order]), data.y[rows[order]]
